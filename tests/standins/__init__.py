@@ -1,0 +1,1 @@
+"""Loopback stand-ins for the servers that WeChat Oracle talks to."""
