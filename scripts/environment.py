@@ -1,0 +1,61 @@
+"""Makes `.venv` from nothing but Python and pip, and keeps it in step with the pinned versions."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV, TOOLS = ROOT / ".venv", ROOT / ".tools"
+PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
+CONSTRAINTS = ROOT / "constraints.txt"
+
+
+def prepare(*, dev: bool) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("WeChat Oracle needs Python 3.11 or newer.")
+    wanted = hashlib.sha256(bytes(ROOT) + CONSTRAINTS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    stamp = VENV / ("installed-dev" if dev else "installed")
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+        return
+    print("Installing what is needed. This happens once.", file=sys.stderr)
+    try:
+        _install(["--group", "dev"] if dev else [])
+    except subprocess.CalledProcessError:
+        sys.exit("The download failed. Check the network, or set a mirror with `pip config set global.index-url URL`.")
+    stamp.write_text(wanted)
+
+
+def _install(options: list[str]) -> None:
+    # uv does not read pip's settings, so a mirror set there is handed over.
+    mirror = os.environ.get("PIP_INDEX_URL") or _pip("config", "get", "global.index-url", check=False).strip()
+    environment = {**({"UV_DEFAULT_INDEX": mirror} if mirror else {}), **os.environ}
+    uv = _uv()
+    steps = [] if PYTHON.exists() else [["venv", "--clear", "--python", sys.executable, str(VENV)]]
+    steps.append(
+        ["pip", "install", "--python", str(PYTHON), "--compile-bytecode", "-c", CONSTRAINTS.name, "-e", ".", *options]
+    )
+    for step in steps:
+        subprocess.run([uv, "--quiet", *step], cwd=ROOT, env=environment, check=True)
+
+
+def _uv() -> str:
+    places = os.pathsep.join(str(TOOLS / folder) for folder in ("bin", "Scripts"))
+    if not shutil.which("uv", path=places):
+        _pip("install", "--upgrade", "--target", str(TOOLS), "uv", check=True)
+    return shutil.which("uv", path=places) or "uv"
+
+
+def _pip(*arguments: str, check: bool) -> str:
+    done = subprocess.run([sys.executable, "-m", "pip", *arguments], capture_output=True, text=True, errors="replace")
+    if check and done.returncode:
+        print(done.stderr, file=sys.stderr)
+        done.check_returncode()
+    return done.stdout
+
+
+if __name__ == "__main__":
+    prepare(dev=False)

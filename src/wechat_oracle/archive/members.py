@@ -1,0 +1,89 @@
+"""Members, and the names they have had."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from wechat_oracle.archive.database import Database, as_json
+from wechat_oracle.chat.ids import GroupKey, MemberId, MemberKey
+from wechat_oracle.chat.incoming import Name
+from wechat_oracle.chat.message import Audience
+from wechat_oracle.chat.wording import one_line
+from wechat_oracle.errors import RequestError
+
+_PUBLIC = "kind IN ('group_nickname', 'nickname')"
+_CURRENT = """coalesce((SELECT name FROM member_names n WHERE n.member_key = members.member_key AND {}
+                        ORDER BY last_seen DESC, kind = 'group_nickname' DESC, name LIMIT 1), '')"""
+
+
+def name_column(table: str, audience: Audience) -> str:
+    """SQL for the name that this audience knows a member by."""
+    if audience is Audience.GROUP:
+        return f"{table}.public_name"
+    return f"coalesce(nullif({table}.public_name, ''), nullif({table}.private_name, ''), {table}.member_id)"
+
+
+class Members:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def ensure(self, group: GroupKey, member_ids: Collection[MemberId]) -> dict[MemberId, MemberKey]:
+        keys: dict[MemberId, MemberKey] = dict(
+            self._db.rows(
+                """SELECT member_id, member_key FROM json_each(?) CROSS JOIN members
+                   ON group_key = ? AND member_id = value""",
+                *(as_json(member_ids), group),
+            )
+        )
+        for member_id in sorted(set(member_ids) - keys.keys()):
+            keys[member_id] = self._db.value(
+                "INSERT INTO members (group_key, member_id) VALUES (?, ?) RETURNING member_key", group, member_id
+            )
+        return keys
+
+    def record(self, group: GroupKey, names: Sequence[Name]) -> None:
+        keys = self.ensure(group, {name.member for name in names})
+        self._db.run_each(
+            """INSERT INTO member_names VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+               SET first_seen = min(first_seen, excluded.first_seen), last_seen = max(last_seen, excluded.last_seen)""",
+            ((keys[name.member], name.kind, name.text, name.seen_at, name.seen_at) for name in names),
+        )
+        self._db.run(
+            f"""UPDATE members SET public_name = {_CURRENT.format(_PUBLIC)},
+                                   private_name = {_CURRENT.format(f"NOT {_PUBLIC}")}
+                WHERE member_key IN (SELECT value FROM json_each(?))""",
+            as_json(keys.values()),
+        )
+
+    def public_names(self, group: GroupKey) -> list[str]:
+        return self._db.column("SELECT public_name FROM members WHERE group_key = ? AND public_name != ''", group)
+
+    def find(self, groups: Iterable[GroupKey], reference: str, audience: Audience) -> list[MemberKey]:
+        """The one person meant by an id, a name they have had, or part of one: their key in each group."""
+        known = self._db.rows(
+            f"""SELECT member_key, member_id, {name_column("members", audience)}, coalesce(name, '')
+                FROM members LEFT JOIN (SELECT * FROM member_names WHERE ? OR {_PUBLIC}) USING (member_key)
+                WHERE group_key IN (SELECT value FROM json_each(?))""",
+            *(audience is not Audience.GROUP, as_json(groups)),
+        )
+        wanted = _plain(reference.removeprefix("@"))
+        people = (
+            {who: shown for _, who, shown, _ in known if who == reference}
+            or {who: shown for _, who, shown, _ in known if _plain(shown) == wanted}
+            or {who: shown for _, who, shown, name in known if _plain(name) == wanted}
+            or {who: shown for _, who, shown, name in known if wanted in _plain(name)}
+        )
+        if not people or not wanted:
+            raise RequestError(
+                f"Nobody is called '{reference}'. Try part of their name.", "没找到这位群友，试试只写名字的一部分"
+            )
+        if len(people) > 1:
+            ids_too = audience is not Audience.GROUP
+            names = [one_line(shown) + f" ({who})" * ids_too for who, shown in people.items()][:10]
+            raise RequestError(
+                f"'{reference}' could mean {', '.join(names)}. Be more exact.",
+                f"对得上的不止一位：{'、'.join(names)}。名字再写全一点吧",
+            )
+        return list({key for key, who, _, _ in known if who in people})
+
+
+def _plain(name: str) -> str:
+    return one_line(name).casefold()

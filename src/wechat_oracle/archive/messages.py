@@ -1,0 +1,113 @@
+"""Reading messages. Every read passes the audience's visibility filter here."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from wechat_oracle.archive.database import Database, Row, as_json
+from wechat_oracle.archive.members import name_column
+from wechat_oracle.chat.content import Forwarded, MediaFile
+from wechat_oracle.chat.ids import GroupKey, MsgId
+from wechat_oracle.chat.kinds import kinds_named
+from wechat_oracle.chat.message import Audience, Author, Member, Message, Visibility
+
+# Notices name people as the owner's WeChat does, private remarks included.
+OWNER_ONLY_KINDS = kinds_named("system")
+
+QUOTED = """LEFT JOIN messages quoted
+            ON quoted.group_key = m.group_key AND quoted.wx_msg_id = m.reply_to AND quoted.kind != 'revoke'"""
+
+
+def _visible(audience: Audience) -> str:
+    if audience is Audience.OWNER:
+        return "1"
+    kinds = ", ".join(f"'{kind}'" for kind in sorted(OWNER_ONLY_KINDS) if audience is Audience.GROUP)
+    return f"m.visibility < {Visibility.WITHHELD:d} AND m.kind NOT IN ({kinds})"
+
+
+class Messages:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def load(self, ids: Sequence[MsgId], audience: Audience) -> list[Message]:
+        """Those of the messages that the audience may see, in the order given."""
+        with self._db.read():
+            rows = self._db.rows(
+                f"""SELECT m.msg_id, m.wx_msg_id, group_id, m.t, m.author, m.visibility, m.kind, m.body, m.description,
+                           m.url, m.transcript, m.reply_to, quoted.msg_id, m.quote_text,
+                           coalesce({name_column("quotee", audience)}, iif(?, m.quote_name, '')),
+                           sender.member_key, sender.member_id, {name_column("sender", audience)}, media.path, size
+                    FROM json_each(?) CROSS JOIN messages m ON m.msg_id = value
+                    JOIN groups USING (group_key)
+                    LEFT JOIN members sender ON sender.member_key = m.member_key
+                    LEFT JOIN media ON media.media_key = m.media_key
+                    {QUOTED}
+                    LEFT JOIN members quotee ON quotee.member_key = coalesce(m.quote_member, quoted.member_key)
+                    WHERE {_visible(audience)}""",
+                *(audience is not Audience.GROUP, as_json(ids)),
+            )
+            messages = [_message(row, audience) for row in rows]
+            children = self.children([message.msg_id for message in messages if message.kind == "forward"])
+        for message in messages:
+            message.children = children.get(message.msg_id, ())
+        return messages
+
+    def children(self, ids: Sequence[MsgId]) -> dict[MsgId, tuple[Forwarded, ...]]:
+        found = defaultdict(list)
+        for msg_id, sender, body, kind, t, url, depth, path, size in self._db.rows(
+            """SELECT msg_id, sender, body, kind, t, url, depth, path, size FROM forwarded LEFT JOIN media USING (media_key)
+               WHERE msg_id IN (SELECT value FROM json_each(?)) ORDER BY msg_id, seq""",
+            as_json(ids),
+        ):
+            found[msg_id].append(Forwarded(sender, body, kind, t, url, depth, MediaFile(path, size) if path else None))
+        return {msg_id: tuple(lines) for msg_id, lines in found.items()}
+
+    def recent(self, group: GroupKey, count: int, audience: Audience, *, talk_only: bool = False) -> list[Message]:
+        """The newest messages, oldest first. `talk_only` leaves out slash commands and the bot's own."""
+        ids = self._db.column(
+            f"""SELECT msg_id FROM messages m WHERE group_key = ? AND {_visible(audience)}
+                AND NOT (? AND (command OR author = {Author.BOT:d})) ORDER BY t DESC, seq DESC, msg_id DESC LIMIT ?""",
+            *(group, talk_only, count),
+        )
+        return self.load(ids[::-1], audience)
+
+    def around(self, group: GroupKey, msg_id: MsgId, before: int, after: int, audience: Audience) -> list[Message]:
+        """A message between its neighbours, or nothing if the audience cannot see it in this group."""
+        seen = f"FROM messages m WHERE group_key = ? AND {_visible(audience)}"
+        with self._db.read():
+            if not (found := self._db.rows(f"SELECT t, seq, msg_id {seen} AND msg_id = ?", group, msg_id)):
+                return []
+            earlier, later = (
+                self._db.column(
+                    f"""SELECT msg_id {seen} AND (t, seq, msg_id) {side} (?, ?, ?)
+                        ORDER BY t {order}, seq {order}, msg_id {order} LIMIT ?""",
+                    *(group, *found[0], count),
+                )
+                for side, order, count in (("<", "DESC", before), (">", "ASC", after))
+            )
+            return self.load([*earlier[::-1], msg_id, *later], audience)
+
+
+def _message(row: Row, audience: Audience) -> Message:
+    msg_id, wx_msg_id, group_id, t, author, visibility, kind, body, description, url, transcript = row[:11]
+    reply_to, quoted_id, quote_text, quote_name, member_key, member_id, name, path, size = row[11:]
+    if visibility == Visibility.QUOTE_HIDDEN and audience is not Audience.OWNER:
+        reply_to, quoted_id, quote_text, quote_name = None, None, "", ""
+    return Message(
+        msg_id=msg_id,
+        wx_msg_id=wx_msg_id,
+        group_id=group_id,
+        t=t,
+        member=Member(member_key, member_id, name) if member_key else None,
+        author=Author(author),
+        visibility=Visibility(visibility),
+        kind=kind,
+        body=body,
+        description=description,
+        url=url,
+        transcript=transcript,
+        media=MediaFile(path, size) if path else None,
+        reply_to=reply_to,
+        quoted_id=quoted_id,
+        quote_text=quote_text,
+        quote_name=quote_name,
+    )

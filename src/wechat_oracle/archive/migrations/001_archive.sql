@@ -1,0 +1,164 @@
+CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE groups (
+    group_key INTEGER PRIMARY KEY AUTOINCREMENT,
+    group_id TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    named_at INTEGER NOT NULL DEFAULT -1,
+    messages INTEGER NOT NULL DEFAULT 0,
+    first_t INTEGER,
+    last_t INTEGER,
+    arrivals INTEGER NOT NULL DEFAULT 0, -- the next message's `arrival`
+    cursor INTEGER, -- the live source is read again from this time
+    synced_at INTEGER
+);
+
+-- A name in WO_GROUPS stays with the group that it first meant.
+CREATE TABLE group_aliases (
+    alias TEXT PRIMARY KEY,
+    group_id TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE members (
+    member_key INTEGER PRIMARY KEY AUTOINCREMENT,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    member_id TEXT NOT NULL,
+    public_name TEXT NOT NULL DEFAULT '', -- the current name that the group may see
+    private_name TEXT NOT NULL DEFAULT '', -- the current one that only the owner may
+    UNIQUE (group_key, member_id)
+);
+
+CREATE TABLE member_names (
+    member_key INTEGER NOT NULL REFERENCES members,
+    kind TEXT NOT NULL CHECK (kind IN ('group_nickname', 'nickname', 'display', 'remark')),
+    name TEXT NOT NULL,
+    first_seen INTEGER NOT NULL,
+    last_seen INTEGER NOT NULL,
+    PRIMARY KEY (member_key, kind, name)
+) WITHOUT ROWID;
+
+-- One row per distinct content, however many messages carry it.
+CREATE TABLE media (
+    media_key INTEGER PRIMARY KEY,
+    path TEXT NOT NULL UNIQUE,
+    size INTEGER NOT NULL
+);
+
+CREATE TABLE messages (
+    msg_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    arrival INTEGER NOT NULL, -- 0, 1, 2 within the group: its place in the text index and the timeline
+    t INTEGER NOT NULL,
+    seq INTEGER NOT NULL, -- order within the second. Chat order is (t, seq, msg_id)
+    wx_msg_id TEXT,
+    member_key INTEGER REFERENCES members,
+    author INTEGER NOT NULL, -- 0 member, 1 owner, 2 bot
+    visibility INTEGER NOT NULL DEFAULT 0, -- 0 visible, 1 quote hidden, 2 withheld, 3 recalled
+    command INTEGER NOT NULL,
+    length INTEGER NOT NULL,
+    verbatim INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    body TEXT NOT NULL,
+    description TEXT NOT NULL DEFAULT '',
+    url TEXT NOT NULL DEFAULT '',
+    transcript TEXT,
+    media_key INTEGER REFERENCES media,
+    reply_to TEXT, -- the wx_msg_id that it quotes or recalls
+    quote_text TEXT NOT NULL DEFAULT '',
+    quote_name TEXT NOT NULL DEFAULT '',
+    quote_member INTEGER REFERENCES members
+);
+-- A recall notice may carry the id of the message that it recalls.
+CREATE UNIQUE INDEX messages_by_wx_id ON messages (group_key, wx_msg_id, kind = 'revoke');
+CREATE INDEX messages_in_order ON messages (group_key, t, seq);
+CREATE INDEX messages_by_target ON messages (group_key, reply_to) WHERE reply_to IS NOT NULL;
+CREATE INDEX messages_unidentified ON messages (group_key, t) WHERE coalesce(wx_msg_id, '~') >= '~';
+
+CREATE TABLE forwarded (
+    msg_id INTEGER NOT NULL REFERENCES messages,
+    seq INTEGER NOT NULL,
+    sender TEXT NOT NULL,
+    body TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    t INTEGER,
+    url TEXT NOT NULL,
+    depth INTEGER NOT NULL,
+    media_key INTEGER REFERENCES media,
+    PRIMARY KEY (msg_id, seq)
+) WITHOUT ROWID;
+
+-- What was erased on purpose, so that no source brings it back. NULL means "any".
+CREATE TABLE erasures (
+    group_id TEXT,
+    member_id TEXT,
+    before_t INTEGER NOT NULL
+);
+
+-- rowid = group_key << 32 | arrival
+CREATE VIRTUAL TABLE text_index USING fts5 (tokens, content = '', detail = none, columnsize = 0, tokenize = ascii);
+CREATE VIRTUAL TABLE index_words USING fts5vocab (text_index, row);
+CREATE VIRTUAL TABLE index_entries USING fts5vocab (text_index, instance);
+INSERT INTO text_index (text_index, rank) VALUES ('hashsize', 16777216);
+INSERT INTO text_index (text_index, rank) VALUES ('automerge', 8);
+
+-- Each message's time, sender, kind and length, packed so that a search loads a group at once.
+CREATE TABLE timeline (
+    group_key INTEGER NOT NULL REFERENCES groups,
+    block INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    records BLOB NOT NULL,
+    PRIMARY KEY (group_key, block)
+);
+CREATE INDEX timeline_by_revision ON timeline (group_key, revision);
+
+CREATE TABLE turns (
+    turn_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    msg_id INTEGER UNIQUE REFERENCES messages,
+    state TEXT NOT NULL DEFAULT 'new' CHECK (state IN ('new', 'queued', 'done')),
+    trigger_kind TEXT,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    outcome TEXT,
+    created_at REAL NOT NULL,
+    finished_at REAL
+);
+CREATE INDEX turns_open ON turns (state) WHERE state != 'done';
+CREATE INDEX turns_triggered ON turns (group_key, trigger_kind, msg_id) WHERE trigger_kind IS NOT NULL;
+
+-- The messages that a reply drew on. It is hidden when they are.
+CREATE TABLE turn_sources (
+    turn_id INTEGER NOT NULL REFERENCES turns,
+    msg_id INTEGER NOT NULL REFERENCES messages,
+    PRIMARY KEY (turn_id, msg_id)
+) WITHOUT ROWID;
+CREATE INDEX turn_sources_by_message ON turn_sources (msg_id);
+
+CREATE TABLE outbox (
+    part_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    turn_id INTEGER NOT NULL REFERENCES turns,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    asker INTEGER REFERENCES members,
+    mention TEXT NOT NULL,
+    body TEXT NOT NULL,
+    expires_at REAL NOT NULL,
+    state TEXT NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'sending', 'sent', 'failed', 'unconfirmed')),
+    reason TEXT,
+    sent_at REAL,
+    echo INTEGER REFERENCES messages -- the same words, as they came back from WeChat
+);
+CREATE INDEX outbox_open ON outbox (state) WHERE state IN ('queued', 'sending');
+CREATE INDEX outbox_by_time ON outbox (sent_at);
+CREATE INDEX outbox_by_turn ON outbox (turn_id);
+
+CREATE TABLE usage (
+    call_id INTEGER PRIMARY KEY,
+    at REAL NOT NULL,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    purpose TEXT NOT NULL,
+    model TEXT NOT NULL,
+    charged INTEGER NOT NULL, -- what counts against the budget: the reservation, until the call ends
+    prompt_tokens INTEGER,
+    cached_tokens INTEGER,
+    output_tokens INTEGER
+);
+CREATE INDEX usage_by_time ON usage (at);

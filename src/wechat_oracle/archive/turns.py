@@ -1,0 +1,89 @@
+"""The bot's to-do list: each live message is `new`, then `queued` if it calls for a turn, then `done`."""
+
+import time
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from wechat_oracle.archive.database import Database
+from wechat_oracle.chat.ids import GroupKey, MsgId, TurnId
+
+TriggerKind = Literal["mention", "command"]
+Outcome = Literal["no_trigger", "too_old", "hidden", "replied", "silent", "failed", "over_budget", "gave_up"]
+
+
+class Turn(NamedTuple):
+    id: TurnId
+    group: GroupKey
+    msg_id: MsgId
+
+
+class Turns:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def open(self, group: GroupKey, ids: Iterable[MsgId]) -> None:
+        now = time.time()
+        self._db.run_each(
+            "INSERT INTO turns (group_key, msg_id, created_at) VALUES (?, ?, ?)",
+            ((group, msg_id, now) for msg_id in ids),
+        )
+
+    def new(self, limit: int) -> list[Turn]:
+        rows = self._db.rows(
+            "SELECT turn_id, group_key, msg_id FROM turns WHERE state != 'done' AND state = 'new' ORDER BY 1 LIMIT ?",
+            limit,
+        )
+        return [Turn(*row) for row in rows]
+
+    def triage(self, queued: Mapping[TurnId, TriggerKind], closed: Mapping[TurnId, Outcome]) -> None:
+        with self._db.write():
+            self._db.run_each(
+                "UPDATE turns SET state = 'queued', trigger_kind = ? WHERE turn_id = ?",
+                ((kind, turn) for turn, kind in queued.items()),
+            )
+            self._close(closed)
+
+    def requeue_unfinished(self) -> None:
+        with self._db.write():
+            self._db.run("UPDATE turns SET state = 'new' WHERE state != 'done' AND state = 'queued'")
+
+    def begin(self, turn: TurnId) -> int:
+        """Count an attempt before it is made, so that a turn that kills the process is not tried for ever."""
+        with self._db.write():
+            return int(
+                self._db.value("UPDATE turns SET attempts = attempts + 1 WHERE turn_id = ? RETURNING attempts", turn)
+            )
+
+    def finish(self, turn: TurnId, outcome: Outcome, sources: Iterable[MsgId] = ()) -> None:
+        with self._db.write():
+            self._close({turn: outcome})
+            self._db.run_each(
+                "INSERT OR IGNORE INTO turn_sources VALUES (?, ?)", ((turn, msg_id) for msg_id in sources)
+            )
+
+    def requests(self, group: GroupKey) -> frozenset[MsgId]:
+        """The messages that asked the bot for something."""
+        return frozenset(
+            self._db.column("SELECT msg_id FROM turns WHERE group_key = ? AND trigger_kind IS NOT NULL", group)
+        )
+
+    def ended_since(self, group: GroupKey, outcome: Outcome, since: float) -> bool:
+        return bool(
+            self._db.value(
+                """SELECT 1 FROM turns WHERE group_key = ? AND trigger_kind IS NOT NULL
+                   AND outcome = ? AND finished_at >= ? LIMIT 1""",
+                *(group, outcome, since),
+            )
+        )
+
+    def prune(self, before: float) -> None:
+        """Drop the record of old messages that called for nothing."""
+        with self._db.write():
+            self._db.run("DELETE FROM turns WHERE state = 'done' AND trigger_kind IS NULL AND created_at < ?", before)
+
+    def _close(self, outcomes: Mapping[TurnId, Outcome]) -> None:
+        now = time.time()
+        self._db.run_each(
+            "UPDATE turns SET state = 'done', outcome = ?, finished_at = ? WHERE turn_id = ?",
+            ((outcome, now, turn) for turn, outcome in outcomes.items()),
+        )

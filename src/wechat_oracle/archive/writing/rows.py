@@ -1,0 +1,163 @@
+"""Posts as rows of `messages`, and back."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wechat_oracle.archive.database import Database, Row, as_json
+from wechat_oracle.archive.members import Members
+from wechat_oracle.archive.messages import Messages
+from wechat_oracle.chat.address import is_command_line
+from wechat_oracle.chat.content import MediaFile
+from wechat_oracle.chat.ids import GroupKey, MsgId
+from wechat_oracle.chat.incoming import Post
+
+# Most messages need only the first list, and binding the second's NULLs would double an import's time.
+_PLAIN = ("wx_msg_id", "member_key", "author", "command", "length", "verbatim", "kind", "body")
+_EXTRA = ("description", "url", "transcript", "media_key", "reply_to", "quote_text", "quote_name", "quote_member")
+
+
+class Stored(NamedTuple):
+    msg_id: MsgId
+    arrival: int
+    post: Post
+
+
+class Rows:
+    """The rows of one group."""
+
+    def __init__(self, db: Database, group: GroupKey, posts: Sequence[Post]) -> None:
+        self._db, self._group = db, group
+        people = {post.sender for post in posts} | {post.quote_sender for post in posts}
+        self._member_key = Members(db).ensure(group, [member for member in people if member]).get
+
+    def insert(self, posts: Sequence[Post], seqs: Sequence[int], texts: Sequence[str], arrival: int) -> list[MsgId]:
+        """Add new messages, the first with this `arrival`."""
+        first = 1 + (self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'messages'") or 0)
+        ids = list(map(MsgId, range(first, first + len(posts))))
+        offset, group = arrival - first, self._group
+        self._db.run_each(
+            f"INSERT INTO messages (msg_id, group_key, arrival, t, seq, {', '.join(_PLAIN)}) VALUES (?{', ?' * 12})",
+            (
+                (msg_id, group, msg_id + offset, post.t, seq, *self._plain(post, text))
+                for msg_id, post, seq, text in zip(ids, posts, seqs, texts, strict=True)
+            ),
+        )
+        self._set_extras([(msg_id, post) for msg_id, post in zip(ids, posts, strict=True) if _has_extras(post)])
+        return ids
+
+    def update(self, changed: Sequence[Stored]) -> None:
+        self._db.run_each(
+            f"""UPDATE messages SET ({", ".join(_PLAIN)}) = (?, ?, max(author, ?){", ?" * 5}) WHERE msg_id = ?""",
+            ((*self._plain(row.post, row.post.text), row.msg_id) for row in changed),
+        )
+        self._db.run_each("DELETE FROM forwarded WHERE msg_id = ?", ((row.msg_id,) for row in changed))
+        self._set_extras([(row.msg_id, row.post) for row in changed])
+
+    def with_ids(self, wx_msg_ids: Sequence[str]) -> list[Stored]:
+        return self._read("m.wx_msg_id = value", wx_msg_ids)
+
+    def in_seconds(self, times: Sequence[int], *, unidentified: bool = False) -> list[Stored]:
+        """The messages of these seconds, or only those without an exact id."""
+        if unidentified:
+            return self._read("m.t = value AND coalesce(wx_msg_id, '~') >= '~'", times, "messages_unidentified")
+        return self._read("m.t = value", times, "messages_in_order")
+
+    def _read(self, condition: str, values: Sequence[object], index: str = "messages_by_wx_id") -> list[Stored]:
+        rows = self._db.rows(
+            f"""SELECT msg_id, arrival, t, wx_msg_id, sender.member_id, author, verbatim, kind, body, description, url,
+                       transcript, reply_to, quote_text, quote_name, quotee.member_id, media.path, size
+                FROM json_each(?) CROSS JOIN messages m INDEXED BY {index} ON m.group_key = ? AND {condition}
+                LEFT JOIN members sender USING (member_key)
+                LEFT JOIN members quotee ON quotee.member_key = quote_member
+                LEFT JOIN media USING (media_key)""",
+            *(as_json(values), self._group),
+        )
+        found = list(map(_stored, rows))
+        forwards = [row for row in found if row.post.kind == "forward"]
+        children = Messages(self._db).children([row.msg_id for row in forwards])
+        for row in forwards:
+            row.post.children = children.get(row.msg_id, ())
+        return found
+
+    def _plain(self, post: Post, text: str) -> Row:
+        body = post.body
+        command = 1 if ("/" in body or "／" in body) and is_command_line(body) else 0
+        member = post.sender and self._member_key(post.sender)
+        return post.wx_msg_id, member, +post.own, command, len(text), +post.verbatim, post.kind, body
+
+    def _set_extras(self, posts: Sequence[tuple[MsgId, Post]]) -> None:
+        self._db.run_each(
+            f"UPDATE messages SET ({', '.join(_EXTRA)}) = (?{', ?' * 7}) WHERE msg_id = ?",
+            [
+                (
+                    *(post.description, post.url, post.transcript, self._media_key(post.media), post.reply_to),
+                    *(post.quote_text, post.quote_name, post.quote_sender and self._member_key(post.quote_sender)),
+                    msg_id,
+                )
+                for msg_id, post in posts
+            ],
+        )
+        self._db.run_each(
+            "INSERT INTO forwarded VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (
+                    msg_id,
+                    seq,
+                    line.sender,
+                    line.body,
+                    line.kind,
+                    line.t,
+                    line.url,
+                    line.depth,
+                    self._media_key(line.media),
+                )
+                for msg_id, post in posts
+                for seq, line in enumerate(post.children)
+            ],
+        )
+
+    def _media_key(self, media: MediaFile | None) -> int | None:
+        if media is None:
+            return None
+        key: int = self._db.value(
+            "INSERT INTO media (path, size) VALUES (?, ?) ON CONFLICT DO UPDATE SET size = size RETURNING media_key",
+            *(media.path, media.size),
+        )
+        return key
+
+
+def _has_extras(post: Post) -> bool:
+    return bool(
+        post.reply_to
+        or post.description
+        or post.url
+        or post.media
+        or post.children
+        or post.quote_text
+        or post.quote_name
+        or post.quote_sender
+        or post.transcript is not None
+    )
+
+
+def _stored(row: Row) -> Stored:
+    msg_id, arrival, t, wx_msg_id, sender, author, verbatim, kind, body, description, url = row[:11]
+    transcript, reply_to, quote_text, quote_name, quote_sender, path, size = row[11:]
+    post = Post(
+        t=t,
+        wx_msg_id=wx_msg_id,
+        sender=sender,
+        own=author > 0,
+        verbatim=verbatim > 0,
+        kind=kind,
+        body=body,
+        description=description,
+        url=url,
+        transcript=transcript,
+        reply_to=reply_to,
+        quote_text=quote_text,
+        quote_name=quote_name,
+        quote_sender=quote_sender,
+        media=MediaFile(path, size) if path else None,
+    )
+    return Stored(msg_id, arrival, post)

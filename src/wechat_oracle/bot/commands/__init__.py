@@ -1,0 +1,8 @@
+"""The slash commands, one to a module."""
+
+from wechat_oracle.bot.commands.command import SlashCommand
+from wechat_oracle.bot.commands.find import Find
+from wechat_oracle.bot.commands.help import Help
+from wechat_oracle.bot.commands.recent import Recent
+
+COMMANDS: dict[str, type[SlashCommand]] = {command.name: command for command in (Find, Recent, Help)}

@@ -1,0 +1,35 @@
+"""What every slash command has."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from wechat_oracle.archive.archive import Archive
+from wechat_oracle.bot.reply import Reply
+from wechat_oracle.chat.ids import GroupKey
+from wechat_oracle.chat.wording import Wording
+
+
+class Room(NamedTuple):
+    """Where a command runs."""
+
+    archive: Archive
+    group: GroupKey
+    wording: Wording
+    bot_name: str
+
+
+class SlashCommand(ABC):
+    name: ClassVar[str]
+    usage: ClassVar[tuple[str, str]]  # in Chinese, then in English
+    about: ClassVar[tuple[str, str]]
+
+    def __init__(self, room: Room, arguments: str) -> None:
+        self.room = room
+        self.parse(arguments)
+
+    @abstractmethod
+    def parse(self, arguments: str) -> None:
+        """Take the arguments, or raise RequestError."""
+
+    @abstractmethod
+    def run(self) -> Reply: ...

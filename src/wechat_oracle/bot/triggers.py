@@ -1,0 +1,44 @@
+"""Whether a message calls on the bot, and for what."""
+
+from typing import NamedTuple
+
+from wechat_oracle.archive.turns import TriggerKind
+from wechat_oracle.bot.commands import COMMANDS
+from wechat_oracle.bot.commands.command import Room, SlashCommand
+from wechat_oracle.chat.address import parse_command, without_mention
+from wechat_oracle.chat.message import Author, Message
+from wechat_oracle.errors import RequestError
+
+
+class Trigger(NamedTuple):
+    kind: TriggerKind
+    message: Message
+    # The words of a question, a command ready to run, or why the command cannot be.
+    request: str | SlashCommand | RequestError
+
+
+def trigger_of(message: Message, room: Room) -> Trigger | None:
+    # Only what the sender typed counts: not a quoted snippet, a forward or a card's title.
+    if message.author is Author.BOT or message.kind not in ("text", "quote"):
+        return None
+    if isinstance(bare := _command(message.body, room), SlashCommand):
+        return Trigger("command", message, bare)
+    if room.bot_name not in message.body:
+        return None
+    words = without_mention(message.body, room.bot_name, room.archive.members.public_names(room.group))
+    if words is None:
+        return None
+    command = _command(words, room)
+    return Trigger("command", message, command) if command else Trigger("mention", message, words)
+
+
+def _command(text: str, room: Room) -> SlashCommand | RequestError | None:
+    if (typed := parse_command(text)) is None:
+        return None
+    if (command := COMMANDS.get(typed.name)) is None:
+        return RequestError("There is no such command. Send /help to see them.", "没有这个命令，发 /help 看看有哪些")
+    try:
+        return command(room, typed.arguments)
+    except RequestError as error:
+        chinese, english = command.usage
+        return RequestError(f"{error}\nUsage: {english}", f"{error.chinese}\n用法：{chinese}")

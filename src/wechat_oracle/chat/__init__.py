@@ -1,0 +1,1 @@
+"""The vocabulary of a chat, with no I/O."""

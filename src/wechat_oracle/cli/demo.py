@@ -1,0 +1,68 @@
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from wechat_oracle.service.demo import Demo
+
+
+def demo() -> None:
+    """Try the bot on an invented group chat, with no WeChat and no key."""
+    import asyncio
+    from contextlib import AsyncExitStack
+
+    from wechat_oracle.service.demo import BOT_NAME, open_demo
+    from wechat_oracle.service.logs import start_logging
+    from wechat_oracle.service.settings import load_settings
+
+    settings = load_settings()
+    start_logging("WARNING")
+    stack = AsyncExitStack()
+    with asyncio.Runner() as runner:
+        chat = runner.run(stack.enter_async_context(open_demo(settings, lambda text: _show(BOT_NAME, text))))
+        try:
+            _introduce(chat)
+            with suppress(EOFError, KeyboardInterrupt):
+                for line in _typed() if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else _scripted():
+                    if not runner.run(chat.say(line)):
+                        typer.secho(f"(Recorded. The bot speaks when you write @{BOT_NAME} or a /command.)", dim=True)
+        finally:
+            runner.run(stack.aclose())
+
+
+def _introduce(chat: Demo) -> None:
+    from wechat_oracle.service.wiring import HOW_TO_ADD_A_KEY
+
+    print(
+        f"Loaded {chat.group.name}, an invented group with {chat.group.messages} messages. Your own data is untouched."
+    )
+    if not chat.has_model:
+        print(f"With no model key, a mention gets the best-matching messages instead of an answer.\n{HOW_TO_ADD_A_KEY}")
+
+
+def _typed() -> Iterator[str]:
+    from wechat_oracle.service.demo import GUEST_NAME, SCRIPT
+
+    with suppress(ImportError):
+        import readline  # noqa: F401  (lets Backspace erase a whole Chinese character)
+    print(f"\nYou are {GUEST_NAME}. Type `exit` to leave. Try:", *SCRIPT, sep="\n  ")
+    while (line := input(f"\n{GUEST_NAME}> ").encode(errors="replace").decode().strip()) not in ("exit", "quit"):
+        if line:
+            yield line
+
+
+def _scripted() -> Iterator[str]:
+    from wechat_oracle.service.demo import GUEST_NAME, SCRIPT
+
+    for line in SCRIPT:
+        print(f"\n{GUEST_NAME}> {line}")
+        yield line
+
+
+def _show(name: str, text: str) -> None:
+    typer.echo(typer.style(f"{name}> ", fg="green", bold=True) + text.replace("\n", "\n  "))

@@ -1,0 +1,49 @@
+"""The `wechat-oracle` command."""
+
+import io
+import os
+import sys
+
+import typer
+
+from wechat_oracle.cli import ask, backfill, demo, maintain, search, serve, status
+from wechat_oracle.cli.output import complain
+from wechat_oracle.errors import UserError
+
+app = typer.Typer(
+    help="Keep, search and talk to a WeChat group's history.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+ingest = typer.Typer(help="Bring messages into the archive.", no_args_is_help=True)
+agent = typer.Typer(help="Use the agent from the terminal.", no_args_is_help=True)
+
+app.command()(demo.demo)
+app.command()(serve.run)
+app.command()(search.search)
+app.command()(status.status)
+app.command()(serve.dispatcher)
+app.command()(maintain.init_db)
+app.command()(maintain.reindex)
+app.add_typer(ingest, name="ingest")
+ingest.command()(backfill.backfill)
+ingest.command()(serve.live)
+app.add_typer(agent, name="agent")
+agent.command()(ask.ask)
+
+
+def main() -> None:
+    os.umask(0o077)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # on Chinese Windows a pipe is GBK, which has no emoji
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="wechat-oracle")
+    except UserError as error:
+        complain(str(error))
+        sys.exit(1)
+    except OSError as error:
+        complain(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Check the path and the disk.")
+        sys.exit(1)

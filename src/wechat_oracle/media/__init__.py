@@ -1,0 +1,1 @@
+"""Pictures, voice notes and other files."""

@@ -1,0 +1,39 @@
+"""The media folder. A file is named by its content, so each is kept once."""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from wechat_oracle.chat.content import MediaFile
+
+
+def describe(source: Path) -> MediaFile:
+    """What the file will be called in the folder."""
+    with source.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        size = file.tell()
+    suffix = source.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", source.suffix) else ""
+    return MediaFile(f"{digest[:2]}/{digest}{suffix}", size)
+
+
+class MediaStore:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def keep(self, media: MediaFile, source: Path) -> None:
+        """Copy the file in, whole or not at all."""
+        target = self.root / media.path
+        if target.is_file() and target.stat().st_size == media.size:
+            return
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        target.parent.mkdir(mode=0o700, exist_ok=True)
+        handle, name = tempfile.mkstemp(dir=target.parent, suffix=".part")
+        try:
+            with os.fdopen(handle, "wb") as copy, source.open("rb") as original:
+                shutil.copyfileobj(original, copy)
+            Path(name).replace(target)
+        finally:
+            Path(name).unlink(missing_ok=True)

@@ -1,0 +1,50 @@
+"""The agent and the bot, built from the settings."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from wechat_oracle.agent.agent import Agent, Limits
+from wechat_oracle.archive.archive import Archive
+from wechat_oracle.bot.courier import Courier, Send
+from wechat_oracle.bot.dispatcher import Dispatcher, Manners
+from wechat_oracle.chat.wording import Wording
+from wechat_oracle.llm.client import Endpoint, Model
+from wechat_oracle.llm.meter import Budget, Meter
+from wechat_oracle.service.settings import Settings
+
+HOW_TO_ADD_A_KEY = "Put WO_LLM_API_KEY=<your key> in .env (DeepSeek by default; WO_LLM_ENDPOINT picks another)."
+
+
+@asynccontextmanager
+async def open_agent(settings: Settings, archive: Archive) -> AsyncIterator[Agent | None]:
+    """The agent, or None when there is no key."""
+    if not (key := settings.llm_api_key.get_secret_value()):
+        yield None
+        return
+    model = Model(
+        Endpoint(settings.llm_endpoint, key, settings.llm_model, settings.llm_timeout_seconds),
+        Meter(archive, Budget(settings.budget_daily_tokens, settings.budget_total_daily_tokens)),
+    )
+    limits = Limits(
+        recent_messages=settings.agent_recent_context_chat,
+        steps=settings.agent_max_steps,
+        tool_calls=settings.agent_max_tool_calls_per_run,
+        tool_calls_per_step=settings.agent_max_tool_calls_per_step,
+        output_tokens=settings.llm_chat_max_tokens or settings.llm_max_tokens,
+    )
+    try:
+        yield Agent(archive, model, Wording(settings.zone, settings.language), settings.bot_name or "小助手", limits)
+    finally:
+        await model.close()
+
+
+def build_bot(settings: Settings, archive: Archive, agent: Agent | None, send: Send) -> tuple[Dispatcher, Courier]:
+    courier = Courier(archive, send if settings.reply else None, settings.reply_max_per_minute)
+    manners = Manners(
+        name=settings.bot_name.removeprefix("@"),
+        max_age_seconds=settings.reply_max_age_seconds,
+        mention_asker=settings.reply_mention_policy != "never",
+        parallel_turns=settings.dispatcher_worker_threads,
+        poll_seconds=settings.dispatcher_poll_interval,
+    )
+    return Dispatcher(archive, agent, Wording(settings.zone, settings.language), manners, courier.wake), courier

@@ -1,0 +1,1 @@
+"""Where messages come from: export files and live feeds."""

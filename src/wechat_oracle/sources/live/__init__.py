@@ -1,0 +1,1 @@
+"""Recording groups as they talk."""

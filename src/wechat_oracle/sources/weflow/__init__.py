@@ -1,0 +1,1 @@
+"""WeFlow's export files and HTTP API."""
