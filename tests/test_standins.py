@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import httpx2
 import openai
 import pytest
+
 from standins.model import Model, broken_call, call, calls, error, finish, held, stall
 from standins.weflow import ACCOUNT, WeFlow
 

@@ -54,7 +54,8 @@ class Messages:
     def children(self, ids: Sequence[MsgId]) -> dict[MsgId, tuple[Forwarded, ...]]:
         found = defaultdict(list)
         for msg_id, sender, body, kind, t, url, depth, path, size in self._db.rows(
-            """SELECT msg_id, sender, body, kind, t, url, depth, path, size FROM forwarded LEFT JOIN media USING (media_key)
+            """SELECT msg_id, sender, body, kind, t, url, depth, path, size
+               FROM forwarded LEFT JOIN media USING (media_key)
                WHERE msg_id IN (SELECT value FROM json_each(?)) ORDER BY msg_id, seq""",
             as_json(ids),
         ):

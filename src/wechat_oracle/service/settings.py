@@ -80,6 +80,7 @@ class Settings(BaseSettings):
         10, ge=0, description="Parts sent per group in any minute; half that per asker, twice that in all. 0: no limit."
     )
     dispatcher_poll_interval: float = Field(3.0, gt=0, description="Seconds between looks for work when nothing rings.")
+    dispatcher_candidate_limit: int = Field(500, ge=1, description="The most messages that `/find` shows its model.")
     dispatcher_worker_threads: int = Field(4, ge=1, description="How many groups may wait on the model at once.")
 
     llm_provider: Literal["openai-compatible"] = Field("openai-compatible", description="The kind of model endpoint.")
@@ -88,6 +89,9 @@ class Settings(BaseSettings):
     )
     llm_endpoint: Url = Field("https://api.deepseek.com", description="The model's base URL.")
     llm_model: str = Field("deepseek-flash", description="The model's name.")
+    llm_json_mode: Literal["native", "prompt"] = Field(
+        "native", description="`prompt` asks for JSON in words alone, for endpoints without `response_format`."
+    )
     llm_max_tokens: int = Field(5000, ge=1, description="The most that one call may write, thinking included.")
     llm_chat_max_tokens: int | None = Field(None, ge=1, description="The same for the agent alone.")
     llm_timeout_seconds: float = Field(120, gt=0, description="The deadline for one call, retries included.")
@@ -96,6 +100,17 @@ class Settings(BaseSettings):
     )
     budget_total_daily_tokens: int = Field(5_000_000, ge=0, description="The same for all groups together.")
 
+    vision_provider: Literal["openai-compatible"] = Field("openai-compatible", description="The kind of endpoint.")
+    vision_api_key: Secret = Field(SecretStr(""), description="Pictures leave the machine only when this is set.")
+    vision_endpoint: Url = Field(
+        "https://dashscope.aliyuncs.com/compatible-mode/v1", description="The vision model's base URL."
+    )
+    vision_model: str = Field("qwen3.7-flash", description="The vision model's name.")
+    vision_max_images: int = Field(3, ge=1, description="Pictures, or slices of a tall one, in one request.")
+    vision_max_tokens: int = Field(800, ge=1, description="The most that the vision model may write.")
+    whisper_model: str = Field("small", description="The speech model: a faster-whisper name, or a folder.")
+
+    agent_max_image_reads_per_run: int = Field(2, ge=0, description="Pictures that a turn may have read.")
     agent_recent_context_chat: int = Field(100, ge=0, le=10_000, description="Recent messages shown in each turn.")
     agent_max_steps: int = Field(8, ge=1, description="Model calls in a turn. The last must answer.")
     agent_max_tool_calls_per_run: int = Field(20, ge=0, description="Tool calls in a turn.")
