@@ -8,6 +8,7 @@ from wechat_oracle.chat.incoming import Post
 from wechat_oracle.chat.message import Visibility
 
 _LISTED = "(SELECT value FROM json_each(?))"
+_INDEX_OF = {"wx_msg_id": "messages_by_wx_id", "reply_to": "messages_by_target"}  # left alone, SQLite scans the group
 
 
 def settle(db: Database, group: GroupKey, posts: Sequence[Post]) -> set[MsgId]:
@@ -37,7 +38,8 @@ def settle(db: Database, group: GroupKey, posts: Sequence[Post]) -> set[MsgId]:
 
 def _raise_to(db: Database, visibility: Visibility, group: GroupKey, column: str, ids: set[str]) -> list[MsgId]:
     return db.column(
-        f"""UPDATE messages SET visibility = {visibility:d} WHERE group_key = ? AND {column} IN {_LISTED}
-            AND kind != 'revoke' AND visibility < {visibility:d} RETURNING msg_id""",
+        f"""UPDATE messages INDEXED BY {_INDEX_OF[column]} SET visibility = {visibility:d}
+            WHERE group_key = ? AND {column} IN {_LISTED} AND kind != 'revoke' AND visibility < {visibility:d}
+            RETURNING msg_id""",
         *(group, as_json(ids)),
     )
