@@ -22,6 +22,7 @@ class SlashCommand(ABC):
     name: ClassVar[str]
     usage: ClassVar[tuple[str, str]]  # in Chinese, then in English
     about: ClassVar[tuple[str, str]]
+    uses_model = False  # whether it waits on the model, when there is one
 
     def __init__(self, room: Room, arguments: str) -> None:
         self.room = room
