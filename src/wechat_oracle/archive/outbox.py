@@ -1,5 +1,6 @@
 """Outgoing replies: each part is `queued`, then `sending`, then `sent`, `failed` or `unconfirmed`."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -96,5 +97,9 @@ class Outbox:
 
 def _repeats(echo: str, mention: str, body: str) -> bool:
     """WeChat may change the spacing, and shows a mention under whatever name it likes."""
-    echo, body = "".join(echo.split()), "".join(body.split())
-    return echo == body or (bool(mention) and echo.startswith("@") and echo.endswith(body))
+    after_name = re.sub(r"\A@[^\u2005\n]*\u2005|\A@\S*", "", echo) if mention else echo
+    return _unspaced(after_name) == _unspaced(body) or _unspaced(echo) == _unspaced(f"@{mention}{body}")
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.split())

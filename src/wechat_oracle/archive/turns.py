@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from wechat_oracle.archive.database import Database
+from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.chat.ids import GroupKey, MsgId, TurnId
 
 TriggerKind = Literal["mention", "command"]
@@ -38,7 +38,7 @@ class Turns:
     def triage(self, queued: Mapping[TurnId, TriggerKind], closed: Mapping[TurnId, Outcome]) -> None:
         with self._db.write():
             self._db.run_each(
-                "UPDATE turns SET state = 'queued', trigger_kind = ? WHERE turn_id = ?",
+                "UPDATE turns SET state = 'queued', trigger_kind = ? WHERE turn_id = ? AND state = 'new'",
                 ((kind, turn) for turn, kind in queued.items()),
             )
             self._close(closed)
@@ -54,12 +54,21 @@ class Turns:
                 self._db.value("UPDATE turns SET attempts = attempts + 1 WHERE turn_id = ? RETURNING attempts", turn)
             )
 
-    def finish(self, turn: TurnId, outcome: Outcome, sources: Iterable[MsgId] = ()) -> None:
+    def finish(self, turn: TurnId, outcome: Outcome, sources: Iterable[MsgId] = ()) -> bool:
+        """False if it was already finished. To draw on an earlier reply is to draw on that reply's sources too."""
         with self._db.write():
+            if self._db.value("SELECT state = 'done' FROM turns WHERE turn_id = ?", turn):
+                return False
             self._close({turn: outcome})
-            self._db.run_each(
-                "INSERT OR IGNORE INTO turn_sources VALUES (?, ?)", ((turn, msg_id) for msg_id in sources)
+            self._db.run(
+                """WITH direct AS (SELECT value AS msg_id FROM json_each(?)),
+                   inherited AS (SELECT earlier.msg_id FROM direct CROSS JOIN outbox ON echo = direct.msg_id
+                                 CROSS JOIN turn_sources earlier USING (turn_id))
+                   INSERT INTO turn_sources
+                   SELECT ?, msg_id FROM (SELECT * FROM direct UNION SELECT * FROM inherited)""",
+                *(as_json(sources), turn),
             )
+            return True
 
     def requests(self, group: GroupKey) -> frozenset[MsgId]:
         """The messages that asked the bot for something."""

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Literal
 
 from loguru import logger
 
@@ -31,18 +32,26 @@ class Courier:
 
     async def run(self) -> None:
         await asyncio.to_thread(self._archive.outbox.abandon_interrupted)
+        held_back = False
         while True:
             self._bell.clear()
-            some_wait = await asyncio.to_thread(self.deliver)
+            held_before, held_back = held_back, await self.deliver()
+            if held_back and not held_before:
+                logger.warning("Replies are waiting for the send limit, WO_REPLY_MAX_PER_MINUTE")
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._bell.wait(), 1 if some_wait else None)
+                await asyncio.wait_for(self._bell.wait(), 1 if held_back else None)
 
-    def deliver(self) -> bool:
+    async def deliver(self) -> bool:
         """Send what may go now, and say whether anything has to wait."""
-        outbox = self._archive.outbox
-        waiting: set[tuple[GroupKey, MemberKey | None]] = set()
+        # One part at a time: a send can take seconds, in which a message may be recalled or Ctrl+C pressed.
+        while (step := await asyncio.to_thread(self._step)) == "sent":
+            pass
+        return step == "held back"
+
+    def _step(self) -> Literal["sent", "held back", "idle"]:
+        outbox, now, held_back = self._archive.outbox, time.time(), False
+        sent = outbox.sent_between(now - 60, now + 60) if self._per_minute else []
         for part in outbox.queued():
-            now = time.time()
             if part.drew_on_hidden or now > part.expires_at:
                 reason = "it drew on a message that is now hidden" if part.drew_on_hidden else "it is too old"
                 logger.warning("Dropped a reply: {}", reason)
@@ -50,16 +59,16 @@ class Courier:
             elif self._send is None:
                 logger.info("Not sent, as WO_REPLY is off: {}", part.text)
                 outbox.finish(part, "failed", "WO_REPLY is off")
-            elif (part.group, part.asker) in waiting or self._over_limit(part, now):
-                waiting.add((part.group, part.asker))
+            elif self._over_limit(part, sent):
+                held_back = True
             else:
-                outbox.begin(part, now)
+                outbox.begin(part, time.time())
                 outbox.finish(part, self._send(self._archive.groups.by_key(part.group), part.text))
-        return bool(waiting)
+                return "sent"
+        return "held back" if held_back else "idle"
 
-    def _over_limit(self, part: Part, now: float) -> bool:
+    def _over_limit(self, part: Part, sent: list[tuple[GroupKey, MemberKey | None]]) -> bool:
         if not (limit := self._per_minute):
             return False
-        sent = self._archive.outbox.sent_between(now - 60, now + 60)
         in_group = [asker for group, asker in sent if group == part.group]
         return len(sent) >= 2 * limit or len(in_group) >= limit or in_group.count(part.asker) >= max(1, limit // 2)

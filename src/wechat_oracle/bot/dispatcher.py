@@ -11,14 +11,15 @@ from loguru import logger
 
 from wechat_oracle.agent.agent import Agent
 from wechat_oracle.archive.archive import Archive
+from wechat_oracle.archive.database import ArchiveError
 from wechat_oracle.archive.turns import Outcome, Turn
 from wechat_oracle.bot.commands.command import Room
-from wechat_oracle.bot.reply import Reply, split
+from wechat_oracle.bot.reply import Reply, mention_of, split
 from wechat_oracle.bot.responder import respond
 from wechat_oracle.bot.triggers import Trigger, trigger_of
 from wechat_oracle.chat.ids import GroupKey, TurnId
-from wechat_oracle.chat.message import Audience, Author
-from wechat_oracle.chat.wording import Wording, one_line
+from wechat_oracle.chat.message import Audience, Message
+from wechat_oracle.chat.wording import Wording
 
 MAX_ATTEMPTS = 3  # the first, and twice more after a crash
 TRIAGE_BATCH = 500
@@ -78,10 +79,16 @@ class Dispatcher:
         triggered: dict[Turn, Trigger] = {}
         closed: dict[TurnId, Outcome] = {}
         for turn in turns:
-            if turn.msg_id in messages and (trigger := trigger_of(messages[turn.msg_id], self._room(turn))):
-                triggered[turn] = trigger
-            else:
-                closed[turn.id] = "no_trigger"
+            try:
+                if turn.msg_id in messages and (trigger := trigger_of(messages[turn.msg_id], self._room(turn))):
+                    triggered[turn] = trigger
+                else:
+                    closed[turn.id] = "no_trigger"
+            except ArchiveError:
+                raise
+            except Exception:  # left open, this one message would stop the bot for good
+                logger.exception("Could not read message {} as a request", turn.msg_id)
+                closed[turn.id] = "failed"
         archive.turns.triage({turn.id: trigger.kind for turn, trigger in triggered.items()}, closed)
         return triggered, len(turns) == TRIAGE_BATCH
 
@@ -89,32 +96,33 @@ class Dispatcher:
         uses_model = trigger.kind == "mention" and self._agent is not None
         async with self._lanes[turn.group, uses_model], self._model_slots if uses_model else nullcontext():
             began = time.perf_counter()
-            outcome, reply = await asyncio.to_thread(self._begin, turn, trigger), None
-            if outcome is None:
+            begun, reply = await asyncio.to_thread(self._begin, turn, trigger), None
+            if isinstance(begun, Trigger):
+                trigger = begun
                 outcome, reply = await respond(trigger, self._room(turn), self._agent)
-            await asyncio.to_thread(self._finish, turn, trigger, outcome, reply)
+            else:
+                outcome = begun
+            await asyncio.to_thread(self._finish, turn, trigger.message, outcome, reply)
             self._on_queued()
         seconds = time.perf_counter() - began
         logger.info("{} {} in {}: {} ({:.2f} s)", trigger.kind, turn.msg_id, trigger.message.group_id, outcome, seconds)
 
-    def _begin(self, turn: Turn, trigger: Trigger) -> Outcome | None:
-        """Why the turn should not run after all, if there is a reason."""
+    def _begin(self, turn: Turn, trigger: Trigger) -> Trigger | Outcome:
+        """The trigger as it stands now, or why the turn should not run after all."""
         if abs(time.time() - trigger.message.t) > self._manners.max_age_seconds:
             return "too_old"
-        if not self._archive.messages.load([turn.msg_id], Audience.GROUP):
+        # While the turn waited, the message or the one that it quotes may have been recalled.
+        if not (current := self._archive.messages.load([turn.msg_id], Audience.GROUP)):
             return "hidden"
-        return "gave_up" if self._archive.turns.begin(turn.id) > MAX_ATTEMPTS else None
+        return "gave_up" if self._archive.turns.begin(turn.id) > MAX_ATTEMPTS else trigger._replace(message=current[0])
 
-    def _finish(self, turn: Turn, trigger: Trigger, outcome: Outcome, reply: Reply | None) -> None:
-        archive, asked = self._archive, trigger.message
+    def _finish(self, turn: Turn, asked: Message, outcome: Outcome, reply: Reply | None) -> None:
+        archive = self._archive
+        shown = (asked, *reply.sources) if reply else ()
+        sources = [msg_id for message in shown for msg_id in (message.msg_id, message.quoted_id) if msg_id]
         with archive.db.write():  # together, so that a crash leaves either both or neither
-            archive.turns.finish(
-                turn.id, outcome, [source.msg_id for source in (asked, *reply.sources)] if reply else ()
-            )
-            if reply:
-                mention = (
-                    one_line(asked.sender)[:40] if self._manners.mention_asker and asked.author is Author.MEMBER else ""
-                )
+            if archive.turns.finish(turn.id, outcome, sources) and reply:
+                mention = mention_of(asked) if self._manners.mention_asker else ""
                 asker = asked.member.key if asked.member else None
                 expires_at = asked.t + self._manners.max_age_seconds
                 archive.outbox.add(turn, asker, mention, split(reply.text), expires_at)

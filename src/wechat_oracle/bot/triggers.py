@@ -21,15 +21,18 @@ def trigger_of(message: Message, room: Room) -> Trigger | None:
     # Only what the sender typed counts: not a quoted snippet, a forward or a card's title.
     if message.author is Author.BOT or message.kind not in ("text", "quote"):
         return None
-    if isinstance(bare := _command(message.body, room), SlashCommand):
-        return Trigger("command", message, bare)
-    if room.bot_name not in message.body:
+    words = _words_for_the_bot(message.body, room)
+    command = _command(message.body if words is None else words, room)
+    # A mistake gets an answer only after a mention: a bare "/…" may be ordinary talk.
+    if isinstance(command, SlashCommand) or (command and words is not None):
+        return Trigger("command", message, command)
+    return None if words is None else Trigger("mention", message, words)
+
+
+def _words_for_the_bot(text: str, room: Room) -> str | None:
+    if room.bot_name not in text:  # spares nearly every message a look at the members
         return None
-    words = without_mention(message.body, room.bot_name, room.archive.members.public_names(room.group))
-    if words is None:
-        return None
-    command = _command(words, room)
-    return Trigger("command", message, command) if command else Trigger("mention", message, words)
+    return without_mention(text, room.bot_name, room.archive.members.public_names(room.group))
 
 
 def _command(text: str, room: Room) -> SlashCommand | RequestError | None:

@@ -6,8 +6,12 @@ from typing import NamedTuple
 
 _COMMAND = re.compile(r"[/／]([A-Za-z]+)(?![A-Za-z/])\s*(.*)", re.DOTALL)
 _COMMAND_LINE = re.compile(
-    r"(?:@[^@\n]{1,40}?[\s,，:：]+)?[/／](?:find|sum|recent|ask|explain|balance|help)(?![a-z/])", re.IGNORECASE
+    r"(?:[@＠](?:[^@＠\n]{1,40}?[\s,，:：]+|[^@＠\s/／.]{1,40}))?[/／](?:find|sum|recent|ask|explain|balance|help)(?![a-z/])",
+    re.IGNORECASE,
 )
+# Older clients send a quote as plain text, above a line of dashes.
+_QUOTED = r"\A「(?s:.*)」\r?\n(?:- ){5,}|“[^“”]*”|「[^「」]*」"
+_MAIL_OR_LINK = r"(?<=[A-Za-z0-9])@[\w-]{1,63}\.[A-Za-z]|(?<=[A-Za-z0-9]/)@"
 
 
 class Command(NamedTuple):
@@ -32,6 +36,7 @@ def without_mention(text: str, name: str, other_names: Iterable[str] = ()) -> st
     """
     longer = [re.escape(other[len(name) :]) for other in other_names if other.startswith(name) and other != name]
     # More letters, or a U+2005 a little further on, mean that the name goes on.
-    goes_on = "|".join([r"[A-Za-z0-9_]", r"[^\s@,，:：。？?！!/／]{1,16}\u2005", *longer])
-    rest, count = re.subn(rf"[@＠]{re.escape(name)}(?!{goes_on})[\s,，:：]*", " ", text)
-    return rest.strip() if count else None
+    goes_on = "|".join([r"-?[A-Za-z0-9_]", r"[^\s@＠,，:：。？?！!/／]{1,16}\u2005", *longer])
+    mention = rf"[@＠]{re.escape(name)}(?:(?=\u2005)|(?!{goes_on}))[\s,，:：]*"
+    rest = re.sub(rf"({_QUOTED}|{_MAIL_OR_LINK})|{mention}", lambda match: match[1] or " ", text)
+    return rest.strip() if rest != text else None

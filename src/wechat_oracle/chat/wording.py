@@ -10,7 +10,10 @@ from wechat_oracle.chat.message import Message, Visibility
 
 Language = Literal["zh", "en"]
 
-_CONTROL_CHARACTERS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F)], " ")
+_CONTROL_CHARACTERS = dict.fromkeys(
+    [*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)], " "
+)
+_KIND_SHOWN_AS = {f"[{about.chinese}]": kind for kind, about in KINDS.items() if about.chinese}
 
 
 def one_line(text: str) -> str:
@@ -64,7 +67,8 @@ class Wording:
 
     def _quote(self, message: Message, around: str) -> str:
         if message.quote_text:
-            said = shorten(one_line(message.quote_text), 40, around)
+            kind = _KIND_SHOWN_AS.get(message.quote_text)
+            said = self._label(kind).strip() if kind else shorten(one_line(message.quote_text), 40, around)
             who = one_line(message.quote_name)
             return self.pick(f"（引用{who and f' {who}'}：{said}）", f" (quoting{who and f' {who}'}: {said})")
         if message.visibility is Visibility.QUOTE_HIDDEN:

@@ -30,7 +30,7 @@ def demo() -> None:
             with suppress(EOFError, KeyboardInterrupt):
                 for line in _typed() if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else _scripted():
                     if not runner.run(chat.say(line)):
-                        typer.secho(f"(Recorded. The bot speaks when you write @{BOT_NAME} or a /command.)", dim=True)
+                        typer.secho(f"(Recorded, with no reply. Ask with @{BOT_NAME}, or try /help.)", dim=True)
         finally:
             runner.run(stack.aclose())
 

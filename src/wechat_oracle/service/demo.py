@@ -46,7 +46,7 @@ class Demo:
         posted = self._posted
         async with asyncio.TaskGroup() as turns:
             await self._dispatcher.take_up(turns)
-        self._courier.deliver()
+        await self._courier.deliver()
         return self._posted > posted
 
     def _send(self, group: Group, text: str) -> Delivery:

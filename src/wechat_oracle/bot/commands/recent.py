@@ -1,7 +1,7 @@
 import re
 
 from wechat_oracle.bot.commands.command import SlashCommand
-from wechat_oracle.bot.reply import Reply
+from wechat_oracle.bot.reply import Reply, fits
 from wechat_oracle.chat.message import Audience
 from wechat_oracle.errors import RequestError
 
@@ -17,7 +17,7 @@ class Recent(SlashCommand):
     )
 
     def parse(self, arguments: str) -> None:
-        count = re.fullmatch(r"(\d{1,9}) ?条?", arguments or str(DEFAULT))
+        count = re.fullmatch(r"(\d{1,20}) ?条?", arguments or str(DEFAULT))
         if not count or not int(count[1]):
             raise RequestError("The count must be a positive number.", "条数要写成正整数")
         self._count = min(int(count[1]), MOST)
@@ -27,5 +27,11 @@ class Recent(SlashCommand):
         messages = archive.messages.recent(group, self._count, Audience.GROUP, talk_only=True)
         if not messages:
             return Reply(wording.pick("还没有记录到消息。", "No messages have been recorded yet."))
-        opening = wording.pick(f"最近 {len(messages)} 条消息：", f"The last {len(messages)} messages:")
-        return Reply("\n".join([opening, *(wording.line(message, WIDTH) for message in messages)]), messages)
+        lines = [wording.line(message, WIDTH) for message in messages]
+        while not fits(text := self._listing(lines)):  # cut off at the end, it would lose the newest
+            del lines[0], messages[0]
+        return Reply(text, messages)
+
+    def _listing(self, lines: list[str]) -> str:
+        opening = self.room.wording.pick(f"最近 {len(lines)} 条消息：", f"The last {len(lines)} message(s):")
+        return "\n".join([opening, *lines])
