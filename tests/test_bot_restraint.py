@@ -101,14 +101,15 @@ def test_sends_are_limited_per_asker_group_and_account_even_across_a_restart(cha
 
 
 def test_a_reply_that_waits_too_long_is_dropped(chat, configure):
-    configure(reply_max_per_minute=2, reply_max_age_seconds=60)
+    configure(reply_max_per_minute=2, reply_max_age_seconds=60, reply_mention_policy="never")
     bot = chat.start()
-    for _ in range(2):
-        chat.say("/help help", t=time.time() - 56)
+    chat.say("/help help")
+    bot.prints("查看用法")
+    chat.say("/help find", t=time.time() - 56)
 
-    bot.logs("too old")
+    eventually(lambda: "too old" in bot.err or "too_old" in bot.err)  # the second, on a very slow machine
 
-    assert bot.out.count("@林岚") == 1
+    assert bot.out == "用法：/help [命令]\n  查看用法\n"
 
 
 def test_with_replies_off_they_are_only_logged_and_stay_unsent(chat, configure):

@@ -93,7 +93,7 @@ class Dispatcher:
         return triggered, len(turns) == TRIAGE_BATCH
 
     async def _take(self, turn: Turn, trigger: Trigger) -> None:
-        uses_model = trigger.kind == "mention" and self._agent is not None
+        uses_model = trigger.uses_model and self._agent is not None
         async with self._lanes[turn.group, uses_model], self._model_slots if uses_model else nullcontext():
             began = time.perf_counter()
             begun, reply = await asyncio.to_thread(self._begin, turn, trigger), None

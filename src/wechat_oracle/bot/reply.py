@@ -24,7 +24,7 @@ _MARKUP = [
         (r"^ *(?:(?:> ?)*>|#{1,6}) +(?:#{1,6} +)?|^ *> *$", ""),
         (r"^(?=.*[-*_=] ?[-*_=] ?[-*_=]|\|.*-)[-*_=:| ]+$\n?", ""),  # rules, and the line under a table's head
         (r"^( *)[*+-] +", r"\1· "),
-        (r"^\| *(.*[^ \n]) *\| *$", r"\1"),
+        (r"^\| *+(.*[^ \n]) *\| *$", r"\1"),
         (r"<br ?/?>", "\n"),
         (r"<(https?://[^<>\s]+)>", r"\1"),
         (r"\[(https?://[^\[\]\s]+)\]\(\1\)", r"\1"),
@@ -38,7 +38,7 @@ _MARKUP = [
     )
 ]
 _BREAKS = (["\n"], ["。", "！", "？", ". ", "! ", "? "], ["，", "；", " "])  # best first
-_AT_EVERYONE = re.compile(rf"(?<![@＠])[@＠][@＠\s]*(?={_EVERYONE})")
+_AT = re.compile(rf"[@＠][@＠\s]*({_EVERYONE})?")
 
 
 class Reply(NamedTuple):
@@ -52,14 +52,18 @@ def plain(text: str) -> str:
     text = _VERBATIM.sub(lambda code: "".join(code.groups("")).translate(shield), _CONTROL.sub("", text))
     for pattern, replacement in _MARKUP:
         text = pattern.sub(replacement, text)
-    text = _AT_EVERYONE.sub("", text.translate(str.maketrans(_STAND_INS, _SIGNS)))
+    text = _without_at_everyone(text.translate(str.maketrans(_STAND_INS, _SIGNS)))
     return re.sub(r"\A[\s/／]+", "", text).rstrip()
 
 
 def mention_of(message: Message) -> str:
     """The name to put after an @ in the reply, if any. A member may call themselves 所有人."""
     name = one_line(message.sender)[:MAX_NAME_CHARACTERS]
-    return name if message.author is Author.MEMBER and not _AT_EVERYONE.match(f"@{name}") else ""
+    return name if message.author is Author.MEMBER and _without_at_everyone(f"@{name}").startswith("@") else ""
+
+
+def _without_at_everyone(text: str) -> str:
+    return _AT.sub(lambda at: at[1] or at[0], text)
 
 
 def fits(text: str) -> bool:

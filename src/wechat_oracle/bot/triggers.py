@@ -16,6 +16,10 @@ class Trigger(NamedTuple):
     # The words of a question, a command ready to run, or why the command cannot be.
     request: str | SlashCommand | RequestError
 
+    @property
+    def uses_model(self) -> bool:
+        return self.request.uses_model if isinstance(self.request, SlashCommand) else self.kind == "mention"
+
 
 def trigger_of(message: Message, room: Room) -> Trigger | None:
     # Only what the sender typed counts: not a quoted snippet, a forward or a card's title.

@@ -10,6 +10,8 @@ import typer
 if TYPE_CHECKING:
     from wechat_oracle.service.demo import Demo
 
+FAREWELLS = ("exit", "quit", "/exit", "/quit", "退出")
+
 
 def demo() -> None:
     """Try the bot on an invented group chat, with no WeChat and no key."""
@@ -26,22 +28,25 @@ def demo() -> None:
     with asyncio.Runner() as runner:
         chat = runner.run(stack.enter_async_context(open_demo(settings, lambda text: _show(BOT_NAME, text))))
         try:
-            _introduce(chat)
-            with suppress(EOFError, KeyboardInterrupt):
-                for line in _typed() if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else _scripted():
-                    if not runner.run(chat.say(line)):
-                        typer.secho(f"(Recorded, with no reply. Ask with @{BOT_NAME}, or try /help.)", dim=True)
+            _introduce(chat, settings.llm_model)
+            for line in _typed() if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else _scripted():
+                if not runner.run(chat.say(line)):
+                    typer.secho(f"(Recorded, with no reply. Ask with @{BOT_NAME}, or try /help.)", dim=True)
+        except (EOFError, KeyboardInterrupt):
+            print()
         finally:
             runner.run(stack.aclose())
 
 
-def _introduce(chat: Demo) -> None:
+def _introduce(chat: Demo, model: str) -> None:
     from wechat_oracle.service.wiring import HOW_TO_ADD_A_KEY
 
     print(
         f"Loaded {chat.group.name}, an invented group with {chat.group.messages} messages. Your own data is untouched."
     )
-    if not chat.has_model:
+    if chat.has_model:
+        print(f"Questions go to {model}, on your key.")
+    else:
         print(f"With no model key, a mention gets the best-matching messages instead of an answer.\n{HOW_TO_ADD_A_KEY}")
 
 
@@ -51,7 +56,7 @@ def _typed() -> Iterator[str]:
     with suppress(ImportError):
         import readline  # noqa: F401  (lets Backspace erase a whole Chinese character)
     print(f"\nYou are {GUEST_NAME}. Type `exit` to leave. Try:", *SCRIPT, sep="\n  ")
-    while (line := input(f"\n{GUEST_NAME}> ").encode(errors="replace").decode().strip()) not in ("exit", "quit"):
+    while (line := input(f"\n{GUEST_NAME}> ").encode(errors="replace").decode().strip()) not in FAREWELLS:
         if line:
             yield line
 
