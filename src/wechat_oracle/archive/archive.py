@@ -11,11 +11,13 @@ from zoneinfo import ZoneInfo
 
 from wechat_oracle.archive import migrations
 from wechat_oracle.archive.database import Database
+from wechat_oracle.archive.downloads import Downloads
 from wechat_oracle.archive.groups import Groups
 from wechat_oracle.archive.index import version
 from wechat_oracle.archive.members import Members
 from wechat_oracle.archive.messages import Messages
 from wechat_oracle.archive.outbox import Outbox
+from wechat_oracle.archive.progress import Progress
 from wechat_oracle.archive.turns import Turns
 from wechat_oracle.archive.usage import Usage
 from wechat_oracle.chat.filters import Filters
@@ -43,6 +45,7 @@ class Archive:
         self.db = db = Database(self.path)
         self.groups, self.members, self.messages = Groups(db), Members(db), Messages(db)
         self.turns, self.outbox, self.usage = Turns(db), Outbox(db), Usage(db)
+        self.progress, self.downloads = Progress(db), Downloads(db)
         try:
             if create:
                 migrations.migrate(db)

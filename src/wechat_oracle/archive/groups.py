@@ -9,7 +9,7 @@ from wechat_oracle.chat.message import Group
 from wechat_oracle.chat.wording import one_line
 from wechat_oracle.errors import UserError
 
-_SELECT = "SELECT group_key, group_id, name, messages, first_t, last_t FROM groups"
+_SELECT = "SELECT group_key, group_id, name, messages, first_t, last_t, synced_at FROM groups"
 
 
 class Groups:
@@ -60,18 +60,6 @@ class Groups:
             *(len(times), len(times), min(times), max(times), key),
         )
         return arrival - len(times)
-
-    def cursor(self, group_id: GroupId) -> int | None:
-        """Where live reading resumes: at the stored cursor, else at the newest message."""
-        cursor: int | None = self._db.value("SELECT coalesce(cursor, last_t) FROM groups WHERE group_id = ?", group_id)
-        return cursor
-
-    def move_cursor(self, chat: Chat, cursor: int, synced_at: int | None) -> None:
-        with self._db.write():
-            self._db.run(
-                "UPDATE groups SET cursor = ?, synced_at = coalesce(?, synced_at) WHERE group_key = ?",
-                *(cursor, synced_at, self.ensure(chat)),
-            )
 
     def pinned(self, alias: str) -> GroupId | None:
         group_id: GroupId | None = self._db.value("SELECT group_id FROM group_aliases WHERE alias = ?", alias)

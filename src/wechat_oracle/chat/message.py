@@ -37,6 +37,7 @@ class Group(Struct, frozen=True):
     messages: int
     first_t: int | None
     last_t: int | None
+    synced_at: int | None  # when the live source was last read to its end
 
 
 class Member(Struct, frozen=True, gc=False):

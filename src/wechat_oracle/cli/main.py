@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from wechat_oracle.cli import ask, backfill, demo, maintain, search, serve, status
+from wechat_oracle.cli import ask, backfill, demo, history, maintain, search, serve, status, weflow
 from wechat_oracle.cli.output import complain
 from wechat_oracle.errors import UserError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 ingest = typer.Typer(help="Bring messages into the archive.", no_args_is_help=True)
+weflow_commands = typer.Typer(help="Look at what WeFlow offers.", no_args_is_help=True)
 agent = typer.Typer(help="Use the agent from the terminal.", no_args_is_help=True)
 
 app.command()(demo.demo)
@@ -30,8 +31,12 @@ app.command()(maintain.reindex)
 app.add_typer(ingest, name="ingest")
 ingest.command()(backfill.backfill)
 ingest.command()(serve.live)
+ingest.command()(history.history)
 app.add_typer(agent, name="agent")
 agent.command()(ask.ask)
+app.add_typer(weflow_commands, name="weflow")
+weflow_commands.command()(weflow.sessions)
+weflow_commands.command()(weflow.find)
 
 
 def main() -> None:

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -17,6 +19,23 @@ def print_json(value: object) -> None:
 
 def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_display(title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """A bar on the terminal, or a count when the total is unknown. Call what it gives with the amount done."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        bar = progress.add_task(escape(title), total=total)
+        yield lambda done: progress.update(
+            bar, completed=done, description=None if total else escape(f"{title} {done:,}")
+        )
 
 
 def complain(text: str) -> None:

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import tempfile
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from wechat_oracle.chat.content import MediaFile
 
@@ -15,13 +15,20 @@ def describe(source: Path) -> MediaFile:
     with source.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
         size = file.tell()
-    suffix = source.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", source.suffix) else ""
-    return MediaFile(f"{digest[:2]}/{digest}{suffix}", size)
+    return MediaFile(f"{digest[:2]}/{digest}{safe_suffix(source)}", size)
+
+
+def safe_suffix(path: PurePath) -> str:
+    return path.suffix.lower() if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", path.suffix) else ""
 
 
 class MediaStore:
     def __init__(self, root: Path) -> None:
         self.root = root
+
+    def free_bytes(self) -> int:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return shutil.disk_usage(self.root).free
 
     def keep(self, media: MediaFile, source: Path) -> None:
         """Copy the file in, whole or not at all."""

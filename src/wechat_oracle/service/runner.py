@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, contextmanager, suppress
+from functools import partial
 
 from filelock import FileLock, Timeout
 from loguru import logger
@@ -12,11 +13,14 @@ from wechat_oracle.archive.archive import Archive
 from wechat_oracle.bot.courier import print_reply
 from wechat_oracle.errors import UserError
 from wechat_oracle.service.logs import start_logging
+from wechat_oracle.service.recording import downloader_from, server_from
 from wechat_oracle.service.settings import Settings
 from wechat_oracle.service.storage import archive_for_writing
 from wechat_oracle.service.wiring import HOW_TO_ADD_A_KEY, build_bot, open_agent
+from wechat_oracle.sources.live.feed import Intake
 from wechat_oracle.sources.live.recorder import Recorder
-from wechat_oracle.sources.weflow.client import WeFlow
+from wechat_oracle.sources.live.trouble import Trouble
+from wechat_oracle.sources.server import Server
 
 Job = Callable[[], Awaitable[object]]
 
@@ -26,33 +30,41 @@ DOORBELL_SECONDS = 0.1
 
 def serve(settings: Settings, name: str, *, record: bool, answer: bool) -> None:
     """Run until interrupted."""
-    if record and not settings.weflow_token:
-        raise UserError(
-            "WO_WEFLOW_TOKEN is not set. Copy it from WeFlow's API settings into .env, or try `demo` without it."
-        )
+    server = server_from(settings) if record and not (answer and settings.source == "none") else None
     if answer and not settings.bot_name:
         raise UserError("WO_BOT_NAME is not set. Put the name that should wake the bot in .env.")
     start_logging(settings.log_level, settings.data_dir / f"{name}.process.log")
     with archive_for_writing(settings) as archive, suppress(KeyboardInterrupt):
-        asyncio.run(_serve(settings, archive, record=record, answer=answer))
+        asyncio.run(_serve(settings, archive, server, answer=answer))
 
 
-async def _serve(settings: Settings, archive: Archive, *, record: bool, answer: bool) -> None:
+async def _serve(settings: Settings, archive: Archive, server: Server | None, *, answer: bool) -> None:
     jobs: list[Job] = []
+    listeners: list[Callable[[], None]] = []
+
+    def on_stored() -> None:
+        for wake in listeners:
+            wake()
+
     async with AsyncExitStack() as stack:
         if answer:
             stack.enter_context(_only_dispatcher(archive))
             agent = await stack.enter_async_context(open_agent(settings, archive))
             dispatcher, courier = build_bot(settings, archive, agent, print_reply)
             jobs += [dispatcher.run, courier.run]
-        if record:
-            weflow = WeFlow(settings.weflow_base_url, settings.weflow_token.get_secret_value())
-            stack.push_async_callback(weflow.close)
-            recorder = Recorder(weflow, archive, settings.groups, dispatcher.wake if answer else lambda: None)
+            listeners.append(dispatcher.wake)
+        if server:
+            await stack.enter_async_context(server)
+            trouble, downloader = Trouble(), downloader_from(settings, server, archive)
+            intake = Intake(server, archive, settings.media_kinds if downloader else (), on_stored)
+            recorder = Recorder(intake, settings.groups, trouble)
             await recorder.connect(patient=answer)
             jobs.append(recorder.run)
+            if downloader:
+                jobs.append(partial(downloader.run, trouble, on_stored))
+                listeners.append(downloader.wake)
         else:
-            jobs.append(lambda: _ring_on_commits(archive, dispatcher.wake))
+            jobs.append(partial(_ring_on_commits, archive, on_stored))
         async with asyncio.TaskGroup() as tasks:
             for job in jobs:
                 tasks.create_task(_keep_running(job))

@@ -22,6 +22,10 @@ def _names(value: object) -> object:
     return [name.strip() for name in (json.loads(value) if is_json else re.split("[,，]", value)) if str(name).strip()]
 
 
+def _media_kinds(value: object) -> object:
+    return [] if value == "none" else _names(value)
+
+
 def _url(value: str) -> str:
     if (url := HttpUrl(value)).username or url.password:
         raise ValueError("it must not hold a user name or password")
@@ -35,6 +39,7 @@ def _header_safe(secret: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+MediaKind = Literal["image", "voice", "sticker", "video"]
 Url = Annotated[str, AfterValidator(_url)]
 Secret = Annotated[SecretStr, AfterValidator(_header_safe)]
 Place = Annotated[Path, AfterValidator(Path.expanduser)]
@@ -63,8 +68,17 @@ class Settings(BaseSettings):
     )
     language: Literal["zh", "en"] = Field("zh", description="The language of built-in replies: `zh` or `en`.")
 
+    source: Literal["weflow", "chatlab", "none"] = Field(
+        "weflow", description="The live source: `weflow`, `chatlab` or `none`."
+    )
     weflow_base_url: Url = Field("http://127.0.0.1:5031", description="WeFlow's HTTP API.")
     weflow_token: Secret = Field(SecretStr(""), description="The access token in WeFlow's API settings.")
+    chatlab_url: Url | None = Field(None, description="A ChatLab Pull server's base URL.")
+    chatlab_token: Secret = Field(SecretStr(""), description="Its token, if it needs one.")
+    media_kinds: Annotated[list[MediaKind], NoDecode, BeforeValidator(_media_kinds)] = Field(
+        ["image", "voice", "sticker"], description="Which files to fetch from WeFlow: also `video`, or `none`."
+    )
+    media_spare_mb: int = Field(500, ge=0, description="Fetching files stops when the disk has less free than this.")
     groups: Annotated[list[str], NoDecode, BeforeValidator(_names)] = Field(
         [], description="Group ids, names or remarks to record, with commas between or as a JSON list. Default: all."
     )

@@ -2,7 +2,7 @@
 
 import multiprocessing
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,19 +10,19 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Struct, msgpack
 
+from wechat_oracle.chat.ids import GroupId
 from wechat_oracle.chat.incoming import Batch, Chat, Name, Post
 from wechat_oracle.errors import UserError
-from wechat_oracle.sources.reading import Item, Problem, SourceFile
+from wechat_oracle.sources.formats import Reader
+from wechat_oracle.sources.reading import Problem, SourceFile
 
-Reader = Callable[[SourceFile], Iterator[Item]]
-
-BATCH_POSTS = 10_000  # larger batches import faster, but keep a running bot waiting for longer
-BATCH_CHARACTERS = 2_000_000
+CHUNK_ROWS = 10_000  # larger chunks import faster, but keep a running bot waiting for longer
+CHUNK_CHARACTERS = 2_000_000
 PARALLEL_BYTES = 16 * 2**20
 
 
 class Chunk(Struct):
-    batch: Batch | None = None
+    batches: list[Batch] = []
     problems: list[Problem] = []
     media_sources: dict[str, str] = {}
     position: int = 0  # bytes of the file read so far
@@ -59,34 +59,35 @@ def _send_chunks(reader: Reader, path: Path, zone: ZoneInfo, pipe: Any) -> None:
 
 def _chunks(reader: Reader, path: Path, zone: ZoneInfo) -> Iterator[Chunk]:
     file = SourceFile(path, zone)
-    chunk, size = Chunk(), 0
+    batches: dict[GroupId, Batch] = {}
+    problems: list[Problem] = []
+    batch, rows, characters = Batch(Chat(GroupId(""))), 0, 0
 
-    def finished() -> Chunk:
-        chunk.media_sources, file.media_sources = file.media_sources, {}
-        chunk.position = file.position
-        return chunk
+    def gathered(failure: str = "") -> Chunk:
+        sources, file.media_sources = file.media_sources, {}
+        return Chunk(list(batches.values()), problems, sources, file.position, failure)
 
     try:
         for item in reader(file):
-            batch = chunk.batch
-            if isinstance(item, Post) and batch:
+            if isinstance(item, Post):
                 batch.posts.append(item)
-                size += len(item.body)
-            elif isinstance(item, Name) and batch:
+                rows, characters = rows + 1, characters + len(item.text)
+            elif isinstance(item, Name):
                 batch.names.append(item)
-            elif isinstance(item, Problem):
-                chunk.problems.append(item)
             elif isinstance(item, Chat):
-                if batch:
-                    yield finished()
-                    chunk, size = Chunk(), 0
-                chunk.batch = Batch(item)
-                continue
-            if size >= BATCH_CHARACTERS or len(chunk.problems) + len(batch.posts if batch else ()) >= BATCH_POSTS:
-                yield finished()
-                chunk, size = Chunk(batch and Batch(batch.chat)), 0
+                batch = batches.setdefault(item.id, Batch(item))
+                if item.name and (item.seen_at >= batch.chat.seen_at or not batch.chat.name):
+                    batch.chat = item
+            else:
+                problems.append(item)
+                rows += 1
+            if rows >= CHUNK_ROWS or characters >= CHUNK_CHARACTERS:
+                yield gathered()
+                batch, problems, rows, characters = Batch(batch.chat), [], 0, 0
+                batches = {batch.chat.id: batch} if batches else {}
     except UserError as error:
-        chunk.failure = str(error)
+        yield gathered(str(error))
     except OSError as error:
-        chunk.failure = f"it cannot be read ({error.strerror}). Check the file and its permissions."
-    yield finished()
+        yield gathered(f"it cannot be read ({error.strerror}). Check the file and its permissions.")
+    else:
+        yield gathered()

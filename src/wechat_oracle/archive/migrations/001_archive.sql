@@ -10,7 +10,11 @@ CREATE TABLE groups (
     last_t INTEGER,
     arrivals INTEGER NOT NULL DEFAULT 0, -- the next message's `arrival`
     cursor INTEGER, -- the live source is read again from this time
-    synced_at INTEGER
+    synced_at INTEGER,
+    swept_at INTEGER,
+    pull_since INTEGER, -- set while a pull of the history from this time is unfinished...
+    pull_start INTEGER, -- ...with this much left to read
+    pull_end INTEGER
 );
 
 -- A name in WO_GROUPS stays with the group that it first meant.
@@ -86,6 +90,16 @@ CREATE TABLE forwarded (
     media_key INTEGER REFERENCES media,
     PRIMARY KEY (msg_id, seq)
 ) WITHOUT ROWID;
+
+-- Messages whose file is still to be fetched. `due_at` is NULL once it has been given up.
+CREATE TABLE downloads (
+    msg_id INTEGER PRIMARY KEY REFERENCES messages,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    t INTEGER NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    due_at REAL DEFAULT 0
+);
+CREATE INDEX downloads_in_turn ON downloads (due_at, t DESC, group_key) WHERE due_at IS NOT NULL;
 
 -- What was erased on purpose, so that no source brings it back. NULL means "any".
 CREATE TABLE erasures (

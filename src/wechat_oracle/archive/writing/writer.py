@@ -34,7 +34,7 @@ class Writer:
         self._db = db
         self._wake_since = wake_since
         self._matcher = Matcher()
-        self._second, self._seq = -1, 0
+        self._last_place: dict[GroupKey, tuple[int, int]] = {}
 
     def store(self, batch: Batch) -> None:
         db = self._db
@@ -53,13 +53,15 @@ class Writer:
         rows = Rows(self._db, group, posts)
         matches = self._matcher.match(rows, posts)
         new, seqs, enriched = [], [], []
+        second, seq = self._last_place.get(group, (-1, 0))
         for post, match in zip(posts, matches, strict=True):
-            self._second, self._seq = post.t, self._seq + 1 if post.t == self._second else 0
+            second, seq = post.t, seq + 1 if post.t == second else 0
             if match is None:
                 new.append(post)
-                seqs.append(self._seq)
+                seqs.append(seq)
             elif post != match.post and (merged := merge(match.post, post)) != match.post:
                 enriched.append((match, match._replace(post=merged)))
+        self._last_place[group] = second, seq
         touched = {*self._enrich(group, rows, enriched), *self._add(group, rows, new, seqs)}
         if touched:
             touched |= recalls.settle(self._db, group, [*new, *(after.post for _, after in enriched)])

@@ -1,68 +1,108 @@
-"""Reading one chat from WeFlow into the archive."""
+"""Reading one chat from the live source into the archive."""
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import dataclass
 
 from wechat_oracle.archive.archive import Archive
+from wechat_oracle.archive.progress import Bookmark
 from wechat_oracle.archive.writing.writer import Writer
 from wechat_oracle.chat.ids import MemberId, is_group
-from wechat_oracle.chat.incoming import Batch, Chat, Name
-from wechat_oracle.sources.live.progress import Progress
-from wechat_oracle.sources.weflow.api import Row
-from wechat_oracle.sources.weflow.client import WeFlow, WeFlowError
+from wechat_oracle.chat.incoming import Batch, Chat, Name, Post
+from wechat_oracle.chat.kinds import Kind
+from wechat_oracle.sources.live.rereads import Rereads
+from wechat_oracle.sources.server import Server, SourceError, Window
 
-WAKE_SECONDS = 86_400  # the bot hears of newer messages, and decides for itself which are too old to answer
+DAY = 86_400
+SWEEP_DAYS = 7
+OVERLAP_SECONDS, OVERLAP_MESSAGES = 600, 200  # a poll's read goes back this far, whichever is further, up to a day
 ROSTER_SECONDS = 600
 ROSTER_PATIENCE_SECONDS = 5
 
 
+@dataclass(frozen=True)
+class Intake:
+    """Where messages come from and go to."""
+
+    server: Server
+    archive: Archive
+    media_kinds: Collection[Kind] = ()
+    on_stored: Callable[[], None] = lambda: None
+
+    def store(self, writer: Writer, batch: Batch, *, retry_media: bool = False) -> None:
+        writer.store(batch)
+        if times := [post.t for post in batch.posts if post.kind in self.media_kinds]:
+            self.archive.downloads.want(batch.chat.id, min(times), max(times), self.media_kinds, afresh=retry_media)
+
+
 class Feed:
-    def __init__(
-        self, chat: Chat, cursor: int, weflow: WeFlow, archive: Archive, on_stored: Callable[[], None]
-    ) -> None:
+    def __init__(self, intake: Intake, chat: Chat) -> None:
+        """Reads the archive, so it is made off the event loop."""
+        now, progress = int(time.time()), intake.archive.progress
+        bookmark = progress.bookmark(chat.id)
         self.chat = chat
-        self.progress = Progress(cursor)
-        self._weflow, self._archive, self._on_stored = weflow, archive, on_stored
+        self.newest = min(now, bookmark.cursor or progress.time_of_newest(chat.id, now) or now - DAY)
+        self.overlap_start = self.newest - OVERLAP_SECONDS
+        self.rereads = Rereads()
+        self._intake = intake
+        self._swept_at = bookmark.swept_at or now
         self._met: set[MemberId | None] = {None}
         self._roster_at = 0.0
+        self.save()  # the newest page may be stored first, so the start must be on record before it
+
+    def save(self, synced_at: int | None = None) -> None:
+        """Record where to resume after a restart, so that nothing unsettled is passed over."""
+        cursor = min(self.newest, self.rereads.earliest)
+        self._intake.archive.progress.save(self.chat, Bookmark(cursor, self._swept_at), synced_at)
 
     async def read(self, since: int) -> None:
-        """Store every row from `since` on, then move the cursor."""
-        began = int(time.time())
-        writer = self._archive.writer(wake_since=began - WAKE_SECONDS)
-        newest, senders = 0, set()
-        async for rows in self._weflow.pages(self.chat.id, since):
-            if rows:
-                senders = {row.sender_username for row in rows}
-                # A newcomer's name is needed before the bot answers them. Other changes of name can wait.
-                names = await self._names() if senders - self._met else []
-                self._met |= senders
-                added = writer.tally.added
-                await asyncio.to_thread(self._store, writer, rows, names)
+        """Store every message from `since` on, and only then move the cursor."""
+        intake, began, newest = self._intake, int(time.time()), 0
+        # The bot hears of a day's messages, and decides for itself which are too old to answer.
+        writer = intake.archive.writer(wake_since=began - DAY)
+        async for page in intake.server.pages(self.chat.id, Window(since)):
+            if page.posts:
+                added, names = writer.tally.added, page.names + await self._newcomers(page.posts)
+                await asyncio.to_thread(intake.store, writer, Batch(self.chat, page.posts, names))
                 if writer.tally.added > added:
-                    self._on_stored()
-                newest = max([newest, *(row.create_time for row in rows if row.create_time <= time.time())])
-        self.progress.newest = max(self.progress.newest, newest)
-        await self.save(synced_at=began)
+                    intake.on_stored()
+                newest = max([newest, *(post.t for post in page.posts if post.t <= time.time())])
+        self.newest = max(self.newest, newest)
+        await asyncio.to_thread(self._finish_read, began)
         if writer.tally.added and began - self._roster_at > ROSTER_SECONDS:
-            await asyncio.to_thread(self._store, writer, [], await self._names())
+            await asyncio.to_thread(writer.store, Batch(self.chat, [], await self._roster()))
 
-    async def save(self, synced_at: int | None = None) -> None:
-        await asyncio.to_thread(self._archive.groups.move_cursor, self.chat, self.progress.cursor, synced_at)
+    async def reread(self) -> None:
+        """Go over the unsettled stretches that are due, and over the last week once a day."""
+        now = int(time.time())
+        due, sweep = self.rereads.due(now), abs(now - self._swept_at) >= DAY
+        if starts := [reread.since for reread in due] + [now - SWEEP_DAYS * DAY] * sweep:
+            await self.read(min(starts))
+            self.rereads.complete(due, time.time())
+            self._swept_at = now if sweep else self._swept_at
+            await asyncio.to_thread(self.save)
 
-    async def _names(self) -> list[Name]:
-        """The roster, or nothing if it fails: names never hold up messages."""
-        first_time, self._roster_at = not self._roster_at, time.time()
+    def _finish_read(self, began: int) -> None:
+        self.save(synced_at=began)
+        some_back = self._intake.archive.progress.time_of_newest(self.chat.id, began, OVERLAP_MESSAGES) or 0
+        self.overlap_start = min(self.newest - OVERLAP_SECONDS, max(some_back, began - DAY))
+
+    async def _newcomers(self, posts: list[Post]) -> list[Name]:
+        """A newcomer's name is needed before the bot answers them. Other changes of name can wait."""
+        senders = {post.sender for post in posts}
+        names = await self._roster() if senders - self._met else []
+        self._met |= senders
+        return names
+
+    async def _roster(self) -> list[Name]:
+        """The members' names, or none if they cannot be had: names never hold up messages."""
         if is_group(self.chat.id):
-            with suppress(WeFlowError, TimeoutError):
+            with suppress(SourceError, TimeoutError):
                 async with asyncio.timeout(ROSTER_PATIENCE_SECONDS):
-                    roster = await self._weflow.roster(self.chat.id, fresh=not first_time)
-                self._met.update(entry.wxid for entry in roster)
-                return [name for entry in roster for name in entry.names(int(self._roster_at))]
-            self._roster_at -= ROSTER_SECONDS  # so the next message tries again
+                    names = await self._intake.server.roster(self.chat.id, fresh=bool(self._roster_at))
+                self._met.update(name.member for name in names)
+                self._roster_at = time.time()
+                return names
         return []
-
-    def _store(self, writer: Writer, rows: Sequence[Row], names: list[Name]) -> None:
-        writer.store(Batch(self.chat, [row.post(self._archive.zone) for row in rows], names))

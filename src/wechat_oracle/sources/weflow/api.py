@@ -1,11 +1,13 @@
 """The replies of WeFlow's HTTP API, and what they mean."""
 
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from wechat_oracle.chat.ids import GroupId, MemberId, is_group, wx_msg_id_from
 from wechat_oracle.chat.incoming import Name, Post, Seconds, names_of
+from wechat_oracle.sources.server import Listing
 from wechat_oracle.sources.weflow.notices import finish_notice
 from wechat_oracle.sources.weflow.raw import read_raw
 from wechat_oracle.sources.weflow.rendered import read_rendered
@@ -22,8 +24,11 @@ class Session(Struct, rename="camel"):
     last_timestamp: int | None = None
 
     @property
-    def names(self) -> list[str]:
-        return [name for name in (self.display_name, self.nickname, self.remark) if name and name != self.username]
+    def listing(self) -> Listing:
+        names = tuple(
+            name for name in (self.display_name, self.nickname, self.remark) if name and name != self.username
+        )
+        return Listing(self.username, is_group(self.username), names, self.last_timestamp or 0)
 
 
 class Sessions(Struct):
@@ -49,8 +54,8 @@ class Roster(Struct):
     members: list[RosterEntry]
 
 
-class Page(Struct, rename="camel"):
-    messages: list[Raw]  # read one by one, so that a bad row spoils only itself
+class Messages(Struct, rename="camel"):
+    messages: list[Any]
     has_more: bool = False
 
 
@@ -64,6 +69,13 @@ class Row(Struct, rename="camel", frozen=True, gc=False):
     sender_username: MemberId | None = None
     raw_content: str | None = None
     content: str | None = None
+    media_url: str | None = None
+
+    @property
+    def media_route(self) -> str | None:
+        """Where the file is, below the API's root. The URL's own host is never used: the token goes with it."""
+        _, found, path = (self.media_url or "").partition("/api/v1/media/")
+        return f"media/{path}" if found and ".." not in path.split("/") else None
 
     @property
     def order(self) -> tuple[float, ...]:
@@ -84,17 +96,8 @@ class Row(Struct, rename="camel", frozen=True, gc=False):
             post.body = (self.content or "").strip()
         else:
             read_rendered(post, (self.content or "").strip())
-        if post.kind in ("notice", "revoke", "pat"):
-            finish_notice(post)
+        finish_notice(post)
         return post
-
-
-class Event(Struct, rename="camel"):
-    """A push. It lacks the sender, the type and part of the text, so it only says where and when to look."""
-
-    event: str = ""
-    session_id: GroupId | None = None
-    timestamp: float | None = None
 
 
 def _without_prefix(raw: str, sender: str | None, *, own: bool) -> str:

@@ -9,7 +9,9 @@ _TAG = re.compile(r"</?[A-Za-z_][^<>]*>")
 
 
 def finish_notice(post: Post) -> None:
-    """Give a notice plain words and no sender, and mark a recall with the id that it recalls."""
+    """If the post is a notice, give it plain words and no sender, and mark a recall with the id that it recalls."""
+    if post.kind not in ("notice", "revoke", "pat"):
+        return
     post.sender, post.own = None, False
     post.body = _TAG.sub("", post.body).strip()
     if post.kind == "notice" and _RECALL.search(post.body):

@@ -1,9 +1,10 @@
 """Reading a message from the text that WeFlow renders it as, such as `[链接] title`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import PureWindowsPath
 
-from wechat_oracle.chat.content import Forwarded
+from wechat_oracle.chat.content import Forwarded, MediaFile
 from wechat_oracle.chat.incoming import Post
 from wechat_oracle.chat.kinds import Kind
 
@@ -34,18 +35,53 @@ LABELS: dict[str, Kind] = {
     "红包": "red_packet",
 }
 _LABEL = re.compile(rf"\[({'|'.join(LABELS)})(?:：([^\]]*))?\]\s*")
-_BOILERPLATE = re.compile("微信红包|当前(?:微信)?版本不支持.*")
+_BOILERPLATE = re.compile("(?P<red_packet>微信红包)|当前(?:微信)?版本不支持.*")
+_PATH = re.compile(r"(?!\[|https?:)[^\n]*[/\\][^\n/\\]+")
+_FOLDERS: dict[str, Kind] = {
+    "images": "image",
+    "voices": "voice",
+    "videos": "video",
+    "emojis": "sticker",
+    "file": "file",
+}
 _PARTIES = re.compile(r"\A\(.* 转账给 .*?\) (?=[￥¥$])")
 _FORWARDED_LINE = re.compile(r"( *)([^\s:][^:\n]{0,39}): (.*)")
 
 
+def kind_from_wording(content: str, *, anonymous: bool = False) -> Kind | None:
+    if label := _LABEL.match(content):
+        return LABELS[label[1]]
+    if boilerplate := _BOILERPLATE.fullmatch(content):
+        return "red_packet" if boilerplate["red_packet"] else "channels"
+    return "pat" if anonymous and "拍了拍" in content else None
+
+
+def kind_of_path(content: str) -> Kind | None:
+    """What an exported file is, by the folder that it was put in."""
+    folders = PureWindowsPath(content).parts[-3:-1] if _PATH.fullmatch(content) else ()
+    return next((_FOLDERS[folder] for folder in reversed(folders) if folder in _FOLDERS), None)
+
+
+def read_path(post: Post, content: str, find_media: Callable[[str], MediaFile | None]) -> bool:
+    """If the content is the path of the post's exported file, take the file and say so."""
+    if post.kind not in _FOLDERS.values() or not _PATH.fullmatch(content):
+        return False
+    if post.kind == "voice" and not content.endswith((".wav", ".silk", ".mp3", ".amr", ".m4a")):
+        return False  # a transcript with a slash in it
+    post.media = find_media(content)
+    if post.kind == "file":
+        post.body = re.sub(r"\A\d+_", "", PureWindowsPath(content).name)
+    return True
+
+
 def read_rendered(post: Post, content: str) -> None:
-    """Fill in a post that is not plain text. An `unknown` one takes its kind from the label."""
+    """Fill in a post that is not plain text. An `unknown` one takes its kind from the wording."""
     if post.kind == "quote":
         _read_quote(post, content)
         return
+    if post.kind == "unknown":
+        post.kind = kind_from_wording(content) or "unknown"
     if post.kind not in ("notice", "pat") and (label := _LABEL.match(content)):
-        post.kind = LABELS[label[1]] if post.kind == "unknown" else post.kind
         content = label[2] or content[label.end() :]
     match post.kind:
         case "voice":

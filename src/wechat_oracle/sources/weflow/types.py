@@ -1,5 +1,7 @@
 """WeChat's `localType` numbers."""
 
+from functools import lru_cache
+
 from wechat_oracle.chat.kinds import Kind
 
 APP = 49  # cards of all sorts, told apart by a subtype
@@ -32,6 +34,35 @@ SUBTYPES: dict[int, Kind] = {
     2000: "transfer",
     2001: "red_packet",
 }
+# The labels of WeFlow's predecessor, whose numbers are not to be trusted, and those that settle a bare 49.
+_LABELS: dict[str | int | None, Kind] = {
+    "卡片式链接": "link",
+    "图文消息": "link",
+    "红包卡片": "red_packet",
+    "转账卡片": "transfer",
+    "小程序分享": "miniprogram",
+    "视频号直播卡片": "channels",
+    "聊天记录合并转发": "forward",
+    "文本消息": "text",
+    "图片消息": "image",
+    "语音消息": "voice",
+    "视频消息": "video",
+    "动画表情": "sticker",
+    "名片消息": "contact_card",
+    "位置消息": "location",
+    "通话消息": "call",
+    "文件消息": "file",
+    "引用消息": "quote",
+    "拍一拍消息": "pat",
+    "系统消息": "notice",
+}
+
+
+@lru_cache(256)
+def kind_of_row(local_type: int | None, subtype: int | None, label: str | int | None) -> Kind:
+    """The kind of an export's row, by its number where that is known and else by its label."""
+    kind = kind_of((subtype or 0) << 32 | APP if local_type == APP else local_type or 0)
+    return _LABELS.get(label, kind) if kind in ("unknown", "text") else kind
 
 
 def kind_of(local_type: int) -> Kind:

@@ -1,0 +1,1 @@
+"""The ChatLab format: files and Pull servers."""
