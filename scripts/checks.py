@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from environment import PROGRAMS, ROOT, prepare
+from install import PROGRAMS, ROOT, prepare
 
 CHECKS = [
     ["ruff", "check"],
@@ -14,7 +14,7 @@ CHECKS = [
 ]
 
 if __name__ == "__main__":
-    prepare(dev=True)
+    prepare(["ocr"], dev=True)
     for program, *arguments in CHECKS:
         print(f"== {program}", *arguments, flush=True)
         if status := subprocess.run([PROGRAMS / program, *arguments], cwd=ROOT).returncode:

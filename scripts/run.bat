@@ -3,7 +3,7 @@ rem Runs wechat-oracle with these arguments (default: run), first installing wha
 setlocal
 set "PY=python"
 py -3 -c "" >nul 2>nul && set "PY=py -3"
-%PY% "%~dp0environment.py" || goto failed
+%PY% "%~dp0install.py" || goto failed
 if "%~1"=="" goto double_clicked
 "%~dp0..\.venv\Scripts\python.exe" -P -m wechat_oracle %*
 exit /b %errorlevel%

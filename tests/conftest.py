@@ -21,6 +21,7 @@ def home(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("WO_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("WO_TIMEZONE", "Asia/Shanghai")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

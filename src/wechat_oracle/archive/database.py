@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from wechat_oracle.errors import UserError
 Row = tuple[Any, ...]
 
 LOCK_PATIENCE_SECONDS = 60
+_ROWS_PER_INSERT = 50
 _FIXES = {
     sqlite3.SQLITE_BUSY: "Close the other program that is writing to it.",
     sqlite3.SQLITE_FULL: "Free some disk space; what was stored is safe.",
@@ -77,6 +79,18 @@ class Database:
         with self._explained():
             self._connection.executemany(sql, rows)
 
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Row]) -> None:
+        """Many rows to a statement, which takes half the time of one each."""
+        one = f"({', '.join('?' * len(columns))})"
+        whole = len(rows) - len(rows) % _ROWS_PER_INSERT
+        # OR FAIL spares SQLite a journal for each statement. A failure rolls the transaction back anyway.
+        sql = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES {one}"
+        self.run_each(
+            sql + f", {one}" * (_ROWS_PER_INSERT - 1),
+            ([*chain(*rows[start : start + _ROWS_PER_INSERT])] for start in range(0, whole, _ROWS_PER_INSERT)),
+        )
+        self.run_each(sql, rows[whole:])
+
     @contextmanager
     def read(self) -> Iterator[None]:
         """See one state of the archive throughout."""
@@ -108,6 +122,9 @@ class Database:
     def expect_bulk_writes(self) -> None:
         self.run("PRAGMA cache_size = -65536")
         self.run("PRAGMA wal_autocheckpoint = 16384")
+
+    def size(self) -> int:
+        return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
 
     def outside_commits(self) -> int:
         """A number that changes whenever a connection other than this thread's commits."""

@@ -9,7 +9,7 @@ from wechat_oracle.chat.message import Group
 from wechat_oracle.chat.wording import one_line
 from wechat_oracle.errors import UserError
 
-_SELECT = "SELECT group_key, group_id, name, messages, first_t, last_t, synced_at FROM groups"
+_SELECT = "SELECT group_key, group_id, name, messages, first_t, last_t, synced_at, media_bytes FROM groups"
 
 
 class Groups:

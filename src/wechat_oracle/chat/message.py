@@ -38,6 +38,7 @@ class Group(Struct, frozen=True):
     first_t: int | None
     last_t: int | None
     synced_at: int | None  # when the live source was last read to its end
+    media_bytes: int
 
 
 class Member(Struct, frozen=True, gc=False):

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from wechat_oracle.cli import ask, backfill, demo, history, maintain, search, serve, status, weflow
+from wechat_oracle.cli import ask, backfill, demo, history, maintain, search, serve, status, weflow, worker
 from wechat_oracle.cli.output import complain
 from wechat_oracle.errors import UserError
 
@@ -34,6 +34,9 @@ ingest.command()(serve.live)
 ingest.command()(history.history)
 app.add_typer(agent, name="agent")
 agent.command()(ask.ask)
+workers = typer.Typer(help="Run background work on its own.", no_args_is_help=True)
+app.add_typer(workers, name="worker")
+workers.command()(worker.mm)
 app.add_typer(weflow_commands, name="weflow")
 weflow_commands.command()(weflow.sessions)
 weflow_commands.command()(weflow.find)

@@ -2,23 +2,34 @@ from wechat_oracle.cli.output import JsonFlag, print_json
 
 
 def status(as_json: JsonFlag = False) -> None:
-    """Show what the archive holds."""
+    """Show what the archive holds, and what is waiting."""
+    import msgspec
+
     from wechat_oracle.chat.wording import Wording, one_line
     from wechat_oracle.service.settings import load_settings
-    from wechat_oracle.service.storage import archive_for_reading
+    from wechat_oracle.service.status import status_of
 
-    with archive_for_reading(load_settings()) as archive:
-        groups = archive.groups.all()
-    total = sum(group.messages for group in groups)
+    settings = load_settings()
+    found = status_of(settings)
     if as_json:
-        listed = [
-            {"group_id": g.id, "name": g.name, "messages": g.messages, "first_t": g.first_t, "last_t": g.last_t}
-            for g in groups
-        ]
-        print_json({"path": str(archive.path), "messages": total, "groups": listed})
+        print_json(msgspec.to_builtins(found))
         return
-    print(f"{archive.path}: {total:,} messages in {len(groups)} group(s)")
-    minute = Wording(archive.zone).minute
-    for group in groups:
-        span = f"{minute(group.first_t)} to {minute(group.last_t)}" if group.first_t and group.last_t else ""
-        print(f"{group.messages:>11,}  {span:36}  {one_line(group.name)} ({one_line(group.id)})")
+    minute = Wording(settings.zone).minute
+    print(f"{found.path}: {found.messages:,} messages in {len(found.groups)} group(s), {_size(found.disk_bytes)}")
+    for group in found.groups:
+        span = f" from {minute(group.first_t)} to {minute(group.last_t)}" if group.first_t and group.last_t else ""
+        sync = f"last synced {minute(group.synced_at)}" if group.synced_at else "never synced live"
+        print(f"\n{one_line(group.name)} ({one_line(group.group_id)})")
+        print(f"  {group.messages:,} messages{span}")
+        print(f"  {sync}; {group.media_waiting:,} file(s) to fetch; about {_size(group.disk_bytes)}")
+    unread = found.unread
+    if unread.pictures or unread.voice_notes or unread.failed:
+        print(
+            f"\nTo read: {unread.pictures:,} picture(s), {unread.voice_notes:,} voice note(s). Failed: {unread.failed:,}."
+        )
+    for problem in unread.problems:
+        print(problem)
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"

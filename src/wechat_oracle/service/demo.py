@@ -16,6 +16,7 @@ from wechat_oracle.chat.message import Group
 from wechat_oracle.media.store import MediaStore
 from wechat_oracle.service.settings import Settings
 from wechat_oracle.service.storage import archive_for_writing
+from wechat_oracle.service.transcribing import build_transcriber
 from wechat_oracle.service.wiring import build_bot, open_agent
 from wechat_oracle.sources.backfill import import_file
 from wechat_oracle.sources.weflow import export
@@ -72,5 +73,6 @@ async def open_demo(settings: Settings, show: Callable[[str], None]) -> AsyncIte
         )
         with archive_for_writing(settings) as archive:
             import_file(archive, MediaStore(settings.media_path), CHAT, export.read, lambda _: None)
+            await build_transcriber(settings, archive).catch_up()  # reads the picture, if OCR is installed
             async with open_agent(settings, archive) as agent:
                 yield Demo(settings, archive, agent, show)

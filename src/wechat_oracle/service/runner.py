@@ -16,6 +16,7 @@ from wechat_oracle.service.logs import start_logging
 from wechat_oracle.service.recording import downloader_from, server_from
 from wechat_oracle.service.settings import Settings
 from wechat_oracle.service.storage import archive_for_writing
+from wechat_oracle.service.transcribing import build_transcriber
 from wechat_oracle.service.wiring import HOW_TO_ADD_A_KEY, build_bot, open_agent
 from wechat_oracle.sources.live.feed import Intake
 from wechat_oracle.sources.live.recorder import Recorder
@@ -35,10 +36,10 @@ def serve(settings: Settings, name: str, *, record: bool, answer: bool) -> None:
         raise UserError("WO_BOT_NAME is not set. Put the name that should wake the bot in .env.")
     start_logging(settings.log_level, settings.data_dir / f"{name}.process.log")
     with archive_for_writing(settings) as archive, suppress(KeyboardInterrupt):
-        asyncio.run(_serve(settings, archive, server, answer=answer))
+        asyncio.run(_serve(settings, archive, server, record=record, answer=answer))
 
 
-async def _serve(settings: Settings, archive: Archive, server: Server | None, *, answer: bool) -> None:
+async def _serve(settings: Settings, archive: Archive, server: Server | None, *, record: bool, answer: bool) -> None:
     jobs: list[Job] = []
     listeners: list[Callable[[], None]] = []
 
@@ -65,6 +66,10 @@ async def _serve(settings: Settings, archive: Archive, server: Server | None, *,
                 listeners.append(downloader.wake)
         else:
             jobs.append(partial(_ring_on_commits, archive, on_stored))
+        if record:
+            transcriber = build_transcriber(settings, archive)
+            jobs.append(transcriber.run)
+            listeners.append(transcriber.wake)
         async with asyncio.TaskGroup() as tasks:
             for job in jobs:
                 tasks.create_task(_keep_running(job))

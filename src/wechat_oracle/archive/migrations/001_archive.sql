@@ -8,6 +8,7 @@ CREATE TABLE groups (
     messages INTEGER NOT NULL DEFAULT 0,
     first_t INTEGER,
     last_t INTEGER,
+    media_bytes INTEGER NOT NULL DEFAULT 0,
     arrivals INTEGER NOT NULL DEFAULT 0, -- the next message's `arrival`
     cursor INTEGER, -- the live source is read again from this time
     synced_at INTEGER,
@@ -45,8 +46,13 @@ CREATE TABLE member_names (
 CREATE TABLE media (
     media_key INTEGER PRIMARY KEY,
     path TEXT NOT NULL UNIQUE,
-    size INTEGER NOT NULL
+    size INTEGER NOT NULL,
+    group_key INTEGER -- the first group to bring it, which is charged for its size
 );
+CREATE TRIGGER media_added AFTER INSERT ON media
+BEGIN UPDATE groups SET media_bytes = media_bytes + new.size WHERE group_key = new.group_key; END;
+CREATE TRIGGER media_removed AFTER DELETE ON media
+BEGIN UPDATE groups SET media_bytes = media_bytes - old.size WHERE group_key = old.group_key; END;
 
 CREATE TABLE messages (
     msg_id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -7,9 +7,6 @@ from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.incoming import Post
 from wechat_oracle.chat.message import Visibility
 
-_LISTED = "(SELECT value FROM json_each(?))"
-_INDEX_OF = {"wx_msg_id": "messages_by_wx_id", "reply_to": "messages_by_target"}  # left alone, SQLite scans the group
-
 
 def settle(db: Database, group: GroupKey, posts: Sequence[Post]) -> set[MsgId]:
     """Apply the recalls that bear on these posts. Returns every message that points at one, or was hidden."""
@@ -23,7 +20,8 @@ def settle(db: Database, group: GroupKey, posts: Sequence[Post]) -> set[MsgId]:
     originals = _raise_to(db, Visibility.RECALLED, group, "wx_msg_id", recalled)
     replies = db.rows(
         f"""UPDATE messages SET visibility = max(visibility, {Visibility.WITHHELD:d}) WHERE msg_id IN
-            (SELECT echo FROM turn_sources JOIN outbox USING (turn_id) WHERE turn_sources.msg_id IN {_LISTED})
+            (SELECT echo FROM turn_sources JOIN outbox USING (turn_id)
+             WHERE turn_sources.msg_id IN (SELECT value FROM json_each(?)))
             RETURNING msg_id, wx_msg_id""",
         as_json(originals),
     )
@@ -38,8 +36,9 @@ def settle(db: Database, group: GroupKey, posts: Sequence[Post]) -> set[MsgId]:
 
 def _raise_to(db: Database, visibility: Visibility, group: GroupKey, column: str, ids: set[str]) -> list[MsgId]:
     return db.column(
-        f"""UPDATE messages INDEXED BY {_INDEX_OF[column]} SET visibility = {visibility:d}
-            WHERE group_key = ? AND {column} IN {_LISTED} AND kind != 'revoke' AND visibility < {visibility:d}
-            RETURNING msg_id""",
-        *(group, as_json(ids)),
+        f"""UPDATE messages SET visibility = {visibility:d} WHERE msg_id IN (
+                SELECT msg_id FROM json_each(?) CROSS JOIN messages ON group_key = ? AND {column} = value
+                WHERE kind != 'revoke' AND visibility < {visibility:d}
+            ) RETURNING msg_id""",
+        *(as_json(ids), group),
     )

@@ -1,6 +1,6 @@
 """Posts as rows of `messages`, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from wechat_oracle.archive.database import Database, Row, as_json
@@ -11,8 +11,9 @@ from wechat_oracle.chat.content import MediaFile
 from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.incoming import Post
 
-# Most messages need only the first list, and binding the second's NULLs would double an import's time.
+_PLACE = ("msg_id", "group_key", "arrival", "t", "seq")
 _PLAIN = ("wx_msg_id", "member_key", "author", "command", "length", "verbatim", "kind", "body")
+# Most messages need none of these, and binding their NULLs would slow an import.
 _EXTRA = ("description", "url", "transcript", "media_key", "reply_to", "quote_text", "quote_name", "quote_member")
 
 
@@ -34,24 +35,26 @@ class Rows:
         """Add new messages, the first with this `arrival`."""
         first = 1 + (self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'messages'") or 0)
         ids = list(map(MsgId, range(first, first + len(posts))))
-        offset, group = arrival - first, self._group
-        self._db.run_each(
-            f"INSERT INTO messages (msg_id, group_key, arrival, t, seq, {', '.join(_PLAIN)}) VALUES (?{', ?' * 12})",
-            (
-                (msg_id, group, msg_id + offset, post.t, seq, *self._plain(post, text))
-                for msg_id, post, seq, text in zip(ids, posts, seqs, texts, strict=True)
-            ),
-        )
-        self._set_extras([(msg_id, post) for msg_id, post in zip(ids, posts, strict=True) if _has_extras(post)])
+        plain, with_extras = [], []
+        for msg_id, post, seq, text in zip(ids, posts, seqs, texts, strict=True):
+            row = (msg_id, self._group, arrival + msg_id - first, post.t, seq, *self._plain(post, text))
+            if _has_extras(post):
+                with_extras.append(row + self._extras(post))
+            else:
+                plain.append(row)
+        self._db.insert("messages", _PLACE + _PLAIN, plain)
+        self._db.insert("messages", _PLACE + _PLAIN + _EXTRA, with_extras)
+        self._add_children(zip(ids, posts, strict=True))
         return ids
 
     def update(self, changed: Sequence[Stored]) -> None:
+        values = ("max(author, ?)" if column == "author" else "?" for column in _PLAIN + _EXTRA)
         self._db.run_each(
-            f"""UPDATE messages SET ({", ".join(_PLAIN)}) = (?, ?, max(author, ?){", ?" * 5}) WHERE msg_id = ?""",
-            ((*self._plain(row.post, row.post.text), row.msg_id) for row in changed),
+            f"UPDATE messages SET ({', '.join(_PLAIN + _EXTRA)}) = ({', '.join(values)}) WHERE msg_id = ?",
+            [(*self._plain(row.post, row.post.text), *self._extras(row.post), row.msg_id) for row in changed],
         )
         self._db.run_each("DELETE FROM forwarded WHERE msg_id = ?", ((row.msg_id,) for row in changed))
-        self._set_extras([(row.msg_id, row.post) for row in changed])
+        self._add_children((row.msg_id, row.post) for row in changed)
 
     def with_ids(self, wx_msg_ids: Sequence[str]) -> list[Stored]:
         return self._read("m.wx_msg_id = value", wx_msg_ids)
@@ -62,7 +65,9 @@ class Rows:
             return self._read("m.t = value AND coalesce(wx_msg_id, '~') >= '~'", times, "messages_unidentified")
         return self._read("m.t = value", times, "messages_in_order")
 
-    def _read(self, condition: str, values: Sequence[object], index: str = "messages_by_wx_id") -> list[Stored]:
+    def _read(
+        self, condition: str, values: Sequence[str] | Sequence[int], index: str = "messages_by_wx_id"
+    ) -> list[Stored]:
         rows = self._db.rows(
             f"""SELECT msg_id, arrival, t, wx_msg_id, sender.member_id, author, verbatim, kind, body, description, url,
                        transcript, reply_to, quote_text, quote_name, quotee.member_id, media.path, size
@@ -70,7 +75,7 @@ class Rows:
                 LEFT JOIN members sender USING (member_key)
                 LEFT JOIN members quotee ON quotee.member_key = quote_member
                 LEFT JOIN media USING (media_key)""",
-            *(as_json(values), self._group),
+            *(as_json(sorted(values)), self._group),
         )
         found = list(map(_stored, rows))
         forwards = [row for row in found if row.post.kind == "forward"]
@@ -85,18 +90,21 @@ class Rows:
         member = post.sender and self._member_key(post.sender)
         return post.wx_msg_id, member, +post.own, command, len(text), +post.verbatim, post.kind, body
 
-    def _set_extras(self, posts: Sequence[tuple[MsgId, Post]]) -> None:
-        self._db.run_each(
-            f"UPDATE messages SET ({', '.join(_EXTRA)}) = (?{', ?' * 7}) WHERE msg_id = ?",
-            [
-                (
-                    *(post.description, post.url, post.transcript, self._media_key(post.media), post.reply_to),
-                    *(post.quote_text, post.quote_name, post.quote_sender and self._member_key(post.quote_sender)),
-                    msg_id,
-                )
-                for msg_id, post in posts
-            ],
+    def _extras(self, post: Post) -> Row:
+        quotee = post.quote_sender and self._member_key(post.quote_sender)
+        media = self._media_key(post.media)
+        return (
+            post.description,
+            post.url,
+            post.transcript,
+            media,
+            post.reply_to,
+            post.quote_text,
+            post.quote_name,
+            quotee,
         )
+
+    def _add_children(self, posts: Iterable[tuple[MsgId, Post]]) -> None:
         self._db.run_each(
             "INSERT INTO forwarded VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
@@ -112,6 +120,7 @@ class Rows:
                     self._media_key(line.media),
                 )
                 for msg_id, post in posts
+                if post.children
                 for seq, line in enumerate(post.children)
             ],
         )
@@ -120,8 +129,9 @@ class Rows:
         if media is None:
             return None
         key: int = self._db.value(
-            "INSERT INTO media (path, size) VALUES (?, ?) ON CONFLICT DO UPDATE SET size = size RETURNING media_key",
-            *(media.path, media.size),
+            """INSERT INTO media (path, size, group_key) VALUES (?, ?, ?)
+               ON CONFLICT DO UPDATE SET size = size RETURNING media_key""",
+            *(media.path, media.size, self._group),
         )
         return key
 

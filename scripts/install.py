@@ -1,4 +1,7 @@
-"""Makes `.venv` from nothing but Python and pip, and keeps it in step with the pinned versions."""
+"""Makes `.venv` from nothing but Python and pip, and keeps it in step with the pinned versions.
+
+Arguments name extras to add: `python scripts/install.py ocr speech`.
+"""
 
 import hashlib
 import os
@@ -12,18 +15,21 @@ VENV, TOOLS = ROOT / ".venv", ROOT / ".tools"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
 CONSTRAINTS = ROOT / "constraints.txt"
+EXTRAS = {"ocr", "speech"}
 
 
-def prepare(*, dev: bool) -> None:
+def prepare(extras: list[str], *, dev: bool) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("WeChat Oracle needs Python 3.11 or newer.")
     wanted = hashlib.sha256(bytes(ROOT) + CONSTRAINTS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
-    stamp = VENV / ("installed-dev" if dev else "installed")
+    if unknown := set(extras) - EXTRAS:
+        sys.exit(f"There is no extra called {', '.join(unknown)}. Choose from {', '.join(sorted(EXTRAS))}.")
+    stamp = VENV / "-".join(["installed", *sorted(extras), *["dev"] * dev])
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     print("Installing what is needed. This happens once.", file=sys.stderr)
     try:
-        _install(["--group", "dev"] if dev else [])
+        _install(["-e", f".[{','.join(extras)}]", *["--group", "dev"] * dev])
     except subprocess.CalledProcessError:
         sys.exit("The download failed. Check the network, or set a mirror with `pip config set global.index-url URL`.")
     stamp.write_text(wanted)
@@ -35,9 +41,7 @@ def _install(options: list[str]) -> None:
     environment = {**({"UV_DEFAULT_INDEX": mirror} if mirror else {}), **os.environ}
     uv = _uv()
     steps = [] if PYTHON.exists() else [["venv", "--clear", "--python", sys.executable, str(VENV)]]
-    steps.append(
-        ["pip", "install", "--python", str(PYTHON), "--compile-bytecode", "-c", CONSTRAINTS.name, "-e", ".", *options]
-    )
+    steps.append(["pip", "install", "--python", str(PYTHON), "--compile-bytecode", "-c", CONSTRAINTS.name, *options])
     for step in steps:
         subprocess.run([uv, "--quiet", *step], cwd=ROOT, env=environment, check=True)
 
@@ -58,4 +62,4 @@ def _pip(*arguments: str, check: bool) -> str:
 
 
 if __name__ == "__main__":
-    prepare(dev=False)
+    prepare(sys.argv[1:], dev=False)
