@@ -1,11 +1,13 @@
 """What a source hands to the archive."""
 
+import hashlib
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from wechat_oracle.chat.content import Content
 from wechat_oracle.chat.ids import GroupId, MemberId, WxMsgId
+from wechat_oracle.chat.message import Visibility
 
 Seconds = Annotated[int, Meta(ge=0, lt=2**32)]
 
@@ -24,6 +26,9 @@ class Post(Content, kw_only=True, omit_defaults=True, gc=False):
     reply_to: WxMsgId | None = None  # the message that it quotes or recalls
     quote_sender: MemberId | None = None
     quote_name: str = ""
+    # Only an export of an archive knows these two.
+    bot: bool = False
+    visibility: Visibility = Visibility.VISIBLE
 
 
 class Name(Struct, frozen=True, gc=False):
@@ -47,6 +52,11 @@ class Batch(Struct):
     chat: Chat
     posts: list[Post] = []
     names: list[Name] = []
+
+
+def member_named(name: str) -> MemberId:
+    """A stand-in id for a sender known only by name. The name may be a private remark, so the id does not show it."""
+    return MemberId(f"name:{hashlib.sha256(name.encode()).hexdigest()[:16]}")
 
 
 def names_of(member: MemberId, seen_at: int, names: dict[NameKind, str]) -> list[Name]:

@@ -21,6 +21,8 @@ def merge(stored: Post, new: Post) -> Post:
         wx_msg_id=new.wx_msg_id if has_exact_id(new) else stored.wx_msg_id or new.wx_msg_id,
         sender=first.sender or second.sender,
         own=stored.own or new.own,
+        bot=stored.bot or new.bot,
+        visibility=max(stored.visibility, new.visibility),
         verbatim=first.verbatim,
         kind="forward" if children else second.kind if vague and second.kind != "unknown" else first.kind,
         body=fuller(first.body, second.body),

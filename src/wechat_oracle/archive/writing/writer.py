@@ -10,7 +10,7 @@ from wechat_oracle.archive.index import text_index, timeline, version
 from wechat_oracle.archive.members import Members
 from wechat_oracle.archive.outbox import Outbox
 from wechat_oracle.archive.turns import Turns
-from wechat_oracle.archive.writing import recalls
+from wechat_oracle.archive.writing import marks, recalls
 from wechat_oracle.archive.writing.erasures import without_erased
 from wechat_oracle.archive.writing.identity import Matcher, key_of
 from wechat_oracle.archive.writing.merging import merge
@@ -77,6 +77,7 @@ class Writer:
         self._matcher.take(ids)
         text_index.add(db, group, range(arrival, arrival + len(posts)), texts)
         Outbox(db).confirm_echoes(group, {msg_id: post for msg_id, post in zip(ids, posts, strict=True) if post.own})
+        marks.apply(db, zip(ids, posts, strict=True))
         if self._wake_since is not None:
             Turns(db).open(
                 group, [msg_id for msg_id, post in zip(ids, posts, strict=True) if post.t >= self._wake_since]
@@ -90,6 +91,7 @@ class Writer:
         arrivals = [row.arrival for row in before]
         text_index.remove(self._db, group, arrivals, [row.post.text for row in before])
         rows.update(after)
+        marks.apply(self._db, [(row.msg_id, row.post) for row in after])
         text_index.add(self._db, group, arrivals, [row.post.text for row in after])
         return [row.msg_id for row in after]
 
