@@ -1,0 +1,1 @@
+"""Erasing on purpose: what goes, taking it out, and keeping it out."""
