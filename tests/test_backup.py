@@ -89,6 +89,7 @@ def test_a_running_archive_is_copied_and_a_crashs_leftovers_do_not_spoil_the_res
 
 @pytest.mark.skipif(sys.platform == "win32", reason="permissions are inherited there")
 def test_by_default_it_goes_into_the_data_folder_for_the_owner_alone(cli, sample):
+    Path("data/personas").chmod(0o755)
     assert cli("backup").code == 0
 
     [folder] = DAILY.iterdir()

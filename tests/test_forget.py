@@ -106,7 +106,7 @@ def test_a_member_of_the_sample_chat_is_gone_whichever_source_tells_of_her_again
 
 
 def test_quotes_go_whatever_says_whose_words_they_were(cli):
-    said, unstored, late = (row(text) for text in ("zebraone", "zebratwo", "zebrathree"))
+    said, unstored, late, recalled = (row(f"zebra{number}") for number in range(4))
     bystander = row("keepsake", "周野")
     rows = [
         said,
@@ -114,11 +114,15 @@ def test_quotes_go_whatever_says_whose_words_they_were(cli):
         quote("by id alone", "周野", said, name=""),
         quote("under another name", "周野", said, name="岚岚"),
         quote("by name alone", "周野", unstored),
+        quote("by another's word for it", "高远", unstored, name=""),
+        quote("by a recall notice", "高远", recalled, name=""),
+        notice('"林岚" 撤回了一条消息', platformMessageId=recalled["platformMessageId"]),
         quote("by that other name", "周野", row("zebrafour"), name="岚岚", replyToMessageId=None),
         quote("a namesake's", "高远", bystander, name="林岚"),
     ]
     cli("ingest", "backfill", write_export(rows))
     cli("forget", "--member", id_of("林岚"), "-y")
+    assert found_on_disk("zebra", "岚岚") == []
 
     now = int(time.time()) + 5
     later = [
@@ -129,7 +133,7 @@ def test_quotes_go_whatever_says_whose_words_they_were(cli):
     cli("ingest", "backfill", write_export([*rows, late]), write_export(later, "later.json"))
 
     assert {m.body: m.quote_text for m in stored() if m.quote_text} == {"a namesake's": "keepsake"}
-    assert len(stored()) == 9
+    assert len(stored()) == 11
     assert found_on_disk("zebra", "岚岚") == []
 
 
@@ -163,6 +167,8 @@ def test_a_file_stays_while_someone_elses_message_uses_it(cli):
     assert "1 media file(s)" in result.out
     assert found_on_disk("own picture", "words in 11", "shared picture", "in 14") == ["shared picture", "in 14"]
     assert [m.group_id for m in stored()] == [OTHER_GROUP]
+    cli("forget", "--group", GROUP, "-y")
+    assert query("SELECT media_bytes FROM groups") == [(len("shared picture"),)]
 
 
 def test_lines_of_others_forwards_go_by_her_name(cli):

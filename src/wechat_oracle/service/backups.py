@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 import shutil
 import zlib
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,7 @@ DATABASE, MEDIA, PERSONAS, MANIFEST = "wechat-oracle.db", "media", "personas", "
 DAILY_COPIES = 3
 SPARE_BYTES = 1 << 30  # a backup leaves this much of the archive's own disk free
 FIRST_LOOK_SECONDS, LOOK_SECONDS, RETRY_SECONDS = 10, 60, 3600
+PATIENCE_SECONDS = 60  # for the daily copy to finish
 
 _DAILY = "daily-????-??-??.db"
 _SYSTEM_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -53,7 +55,7 @@ def back_up(settings: Settings, destination: Path | None = None) -> Backup:
     now, personas = datetime.now(settings.zone), settings.data_dir / PERSONAS
     folder = (destination or backups_folder(settings) / f"{now:%Y-%m-%d-%H%M%S}").expanduser().resolve()
     _check_destination(settings, folder)
-    with _workshop(settings, folder.parent) as workshop:
+    with _workshop(settings, folder.parent, patience=PATIENCE_SECONDS) as workshop:
         made = workshop / "new"
         made.mkdir(mode=0o700)
         _require_room(settings, made, _database_size(settings))
@@ -62,8 +64,10 @@ def back_up(settings: Settings, destination: Path | None = None) -> Backup:
         # The backup that this one replaces may hold the last good copy of a file.
         store, origins = MediaStore(made / MEDIA), [settings.media_path, folder / MEDIA]
         lacking = [media.path for media in snapshot.media if not _copy_media(media, origins, store)]
-        if personas.is_dir():
-            shutil.copytree(personas, made / PERSONAS, copy_function=shutil.copyfile)
+        for persona in filter(Path.is_file, personas.rglob("*")):  # `copytree` would bring looser permissions along
+            copy = made / PERSONAS / persona.relative_to(personas)
+            copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            shutil.copyfile(persona, copy)
         manifest = Manifest(now, snapshot.messages, len(snapshot.media) - len(lacking), _sha256(made / DATABASE))
         (made / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
         for file in filter(Path.is_file, made.rglob("*")):
@@ -118,6 +122,8 @@ def _check_destination(settings: Settings, folder: Path) -> None:
     copied = [path.resolve() for path in (settings.media_path, settings.data_dir / PERSONAS)]
     if any(path.is_relative_to(folder) for path in in_use) or any(map(folder.is_relative_to, copied)):
         raise UserError(f"{folder} overlaps the archive's own files. Name a new folder somewhere else.")
+    if os.path.ismount(folder):
+        raise UserError(f"{folder} is a whole disk. Name a folder on it, such as {folder / 'wechat-backup'}.")
     if folder.exists() and not (folder.is_dir() and _is_replaceable(folder)):
         raise UserError(f"{folder} holds something other than an untouched backup. Name a new or empty folder.")
 
@@ -137,12 +143,12 @@ def _is_replaceable(folder: Path) -> bool:
 
 
 @contextmanager
-def _workshop(settings: Settings, parent: Path) -> Iterator[Path]:
+def _workshop(settings: Settings, parent: Path, patience: float = 0) -> Iterator[Path]:
     """A private folder on the destination's disk. Its name is fixed, so the next backup clears a killed one's."""
     archive = settings.archive_path.resolve()
     workshop = parent / f".unfinished-backup-{zlib.crc32(bytes(archive)):08x}"
     try:
-        lock = FileLock(f"{archive}.backup.lock").acquire(timeout=0)
+        lock = FileLock(f"{archive}.backup.lock").acquire(timeout=patience)
     except Timeout as error:
         raise UserError(f"Another backup of {archive} is being made. Try again when it is done.") from error
     with lock:

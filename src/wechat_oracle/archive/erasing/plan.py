@@ -83,18 +83,21 @@ class Plan:
         )
         ids = Ids(living=set(targets.values()))
         fresh = self.gone | self._replies(self._turns_in_question()) | self._bot_messages_naming_them()
-        while fresh or suspects:
+        unheld: set[str] = set()  # never stored, but a recall notice or another quote says whose they were
+        while fresh or suspects or unheld:
             self.gone |= fresh
-            lost = {targets[msg_id] for msg_id in fresh & targets.keys()}
-            lost |= {  # a recall notice may be all that says whose a quoted message was
-                row.post.reply_to
-                for row in suspects
-                if row.post.kind == "revoke" and row.post.reply_to and row.post.reply_to not in ids.living
-                if self.tombstones.covers(row.post, ids)
-            }
+            lost = unheld | {targets[msg_id] for msg_id in fresh & targets.keys()}
             ids.whole |= lost
             ids.living -= lost
-            covered, trimmed = self._judge([*suspects, *(row for target in lost for row in quoting[target])], ids)
+            rows = [*suspects, *(row for target in lost for row in quoting[target])]
+            covered, trimmed = self._judge(rows, ids)
+            unheld = {
+                row.post.reply_to
+                for row in rows
+                if row.post.reply_to
+                and (row.msg_id in trimmed or (row.msg_id in covered and row.post.kind == "revoke"))
+            }
+            unheld = unheld - ids.living - ids.whole
             fresh, suspects = (covered | self._replies(self._turns_drawing_on(fresh, trimmed))) - self.gone, []
         self.trims = {msg_id: trim for msg_id, trim in self.trims.items() if msg_id not in self.gone}
         self.orphaned_replies = {row.msg_id for target in ids.whole for row in quoting[target]} - self.gone

@@ -33,6 +33,19 @@ def drop_unused_media(db: Database, delete: Callable[[str], None]) -> None:
         for path in unused:
             delete(path)
         db.run(f"DELETE FROM media WHERE path IN {LISTED}", as_json(unused))
+        _charge_remaining_groups(db)
+
+
+def _charge_remaining_groups(db: Database) -> None:
+    """A shared file that counted towards a forgotten group's disk use now counts towards one that still has it."""
+    if db.value("SELECT 1 FROM media WHERE group_key NOT IN (SELECT group_key FROM groups)"):
+        db.run(
+            f"""UPDATE media SET group_key = heir.group_key
+                FROM (SELECT c.media_key, min(group_key) AS group_key FROM ({_CARRIED}) c JOIN messages USING (msg_id)
+                      GROUP BY 1) heir
+                WHERE heir.media_key = media.media_key AND media.group_key NOT IN (SELECT group_key FROM groups)"""
+        )
+        db.run("UPDATE groups SET media_bytes = (SELECT total(size) FROM media WHERE group_key = groups.group_key)")
 
 
 def rewrite_file(db: Database) -> None:
