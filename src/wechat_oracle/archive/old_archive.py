@@ -27,8 +27,11 @@ class OldArchive:
         if "group_aliases" in self._tables:  # a fork's, for groups that it first knew only by their window
             self._group = "coalesce((SELECT canonical_group_id FROM group_aliases WHERE alias_id = group_id), group_id)"
 
-    def count(self) -> int:
-        return int(self._connection.execute("SELECT count(*) FROM messages").fetchone()[0])
+    def counts(self) -> tuple[int, int]:
+        """How many messages there are, and how many of them name a media file."""
+        query = "SELECT count(*), count(nullif(media_path, '')) FROM messages"
+        messages, with_media = self._connection.execute(query).fetchone()
+        return messages, with_media
 
     def messages(self) -> Iterator[Record]:
         """Group by group in order of arrival, with the keys of 0.1's `jsonl` format."""

@@ -76,20 +76,24 @@ def _build(settings: Settings, old_path: Path, new_path: Path) -> str:
             f"move that file away and run `wechat-oracle ingest backfill {old_path}`."
         )
 
-    def stop_at_loss(chunk: Chunk) -> None:
+    with open_old_archive(old_path) as old:
+        expected, media_missing = old.counts()
+
+    def on_chunk(chunk: Chunk) -> None:
+        nonlocal media_missing
+        media_missing -= sum(bool(post.media) for batch in chunk.batches for post in batch.posts)
         if chunk.failure or chunk.problems:
             raise refuse(chunk.failure or f"{chunk.problems[0].where} cannot be read ({chunk.problems[0].cause})")
 
     reader = partial(oracle.read, media_folder=settings.data_dir / "media")
     with Archive(new_path, settings.zone, create=True) as archive:
-        report = import_file(archive, MediaStore(settings.media_path), old_path, reader, stop_at_loss)
-        with open_old_archive(old_path) as old:
-            expected = old.count()
+        report = import_file(archive, MediaStore(settings.media_path), old_path, reader, on_chunk)
         stored = sum(group.messages for group in archive.groups.all())
         if stored + report.duplicates != expected:
             raise refuse(f"it has {expected:,} messages, but {stored + report.duplicates:,} arrived")
         oracle.carry_memory(archive, old_path, settings.data_dir / "personas")
-    return f"{expected:,} messages" + f", of which {report.duplicates:,} were repeats" * bool(report.duplicates)
+    repeats = f", of which {report.duplicates:,} were repeats" * bool(report.duplicates)
+    return f"{expected:,} messages{repeats}" + f"; {media_missing:,} media file(s) were not found" * bool(media_missing)
 
 
 def _remove(database: Path) -> None:

@@ -7,7 +7,7 @@ from typing import get_args
 
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.archive.memory import Memory
-from wechat_oracle.archive.old_archive import Record, open_old_archive
+from wechat_oracle.archive.old_archive import OldArchive, Record, open_old_archive
 from wechat_oracle.chat.content import MediaFile
 from wechat_oracle.chat.ids import GroupId, GroupKey
 from wechat_oracle.chat.incoming import Chat
@@ -29,13 +29,16 @@ def read(file: SourceFile, media_folder: Path | None = None) -> Iterator[Item]:
         return elsewhere.media(reference.replace("\\", "/").removeprefix("media/"))
 
     with open_old_archive(file.path) as old:
-        yield from read_rows(map(_numbered, old.messages()), "message", find_media, file.zone)
+        yield from read_rows(_rows(old, file), "message", find_media, file.zone)
 
 
-def _numbered(row: Record) -> tuple[int, Record]:
-    if row["type"] not in _TYPES:
-        row |= {"type": "text", "wo": {"kind": "unknown"}}
-    return row["msg_id"], row
+def _rows(old: OldArchive, file: SourceFile) -> Iterator[tuple[int, Record]]:
+    size, (total, _) = file.path.stat().st_size, old.counts()
+    for done, row in enumerate(old.messages(), 1):
+        file.position = size * done // total
+        if row["type"] not in _TYPES:
+            row.update(type="text", wo={"kind": "unknown"})
+        yield row["msg_id"], row
 
 
 def carry_memory(archive: Archive, database: Path, personas: Path) -> list[str]:
