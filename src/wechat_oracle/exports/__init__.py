@@ -1,0 +1,1 @@
+"""Writing a group's messages out, in formats that other programs read."""
