@@ -11,6 +11,7 @@ import pytest
 import wechat_oracle
 from harness import ARCHIVE, GROUP, MAY_15, row, stored, write_export
 from old_data import child, insert, line, write_database, write_file
+from wechat_oracle.archive.erasing.tombstones import Rule, store_rules
 from wechat_oracle.archive.memory import Memory
 
 KEPT = Path("data") / "wechat-oracle-0.1.db"
@@ -106,7 +107,7 @@ def test_newer_memory_and_an_edited_persona_are_not_overwritten(cli):
 def test_memory_does_not_bring_back_what_was_erased(cli):
     cli("init-db")
     with wechat_oracle.open_archive(ARCHIVE) as archive:
-        archive.db.run("INSERT INTO erasures (member_id, before_t) VALUES ('wxid_lan', 1 << 32)")
+        store_rules(archive.db, None, [Rule.on("member", "wxid_lan", 2**32)])
 
     result = cli("ingest", "backfill", write_folder("old"))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from wechat_oracle.archive.database import Database
+from wechat_oracle.archive.erasing.tombstones import stored_rules
 from wechat_oracle.chat.ids import GroupId, GroupKey, MsgId, WxMsgId
 
 Document = Literal["group_memory", "persona_drift"]
@@ -34,7 +35,7 @@ class Memory:
 
     def has_erasures(self, group_id: GroupId) -> bool:
         """Whether part of the group was erased on purpose. Memory from elsewhere could bring it back."""
-        return bool(self._db.value("SELECT 1 FROM erasures WHERE coalesce(group_id = ?, 1)", group_id))
+        return bool(stored_rules(self._db, group_id))
 
     def lurk_cursor(self, group: GroupKey) -> MsgId | None:
         msg_id: MsgId | None = self._db.value("SELECT msg_id FROM lurk_cursors WHERE group_key = ?", group)

@@ -11,6 +11,8 @@ from wechat_oracle.chat.message import Visibility
 
 Seconds = Annotated[int, Meta(ge=0, lt=2**32)]
 
+BY_NAME = "name:"  # opens the id of a sender whom a source knew only by name
+
 # A `display` name is whatever the owner's WeChat showed, so it may be their private remark.
 NameKind = Literal["group_nickname", "nickname", "display", "remark"]
 
@@ -56,7 +58,7 @@ class Batch(Struct):
 
 def member_named(name: str) -> MemberId:
     """A stand-in id for a sender known only by name. The name may be a private remark, so the id does not show it."""
-    return MemberId(f"name:{hashlib.sha256(name.encode()).hexdigest()[:16]}")
+    return MemberId(f"{BY_NAME}{hashlib.sha256(name.encode()).hexdigest()[:16]}")
 
 
 def names_of(member: MemberId, seen_at: int, names: dict[NameKind, str]) -> list[Name]:
