@@ -1,6 +1,7 @@
 """`forget`: what goes, what stays, and that what went is nowhere and never returns."""
 
 import io
+import json
 import shutil
 import sqlite3
 import sys
@@ -169,6 +170,22 @@ def test_a_file_stays_while_someone_elses_message_uses_it(cli):
     assert [m.group_id for m in stored()] == [OTHER_GROUP]
     cli("forget", "--group", GROUP, "-y")
     assert query("SELECT media_bytes FROM groups") == [(len("shared picture"),)]
+
+
+def test_messages_that_a_source_signs_with_only_her_name_go_unless_it_is_someone_elses_too(cli):
+    rows = [row("早"), row("早", senderDisplayName="小林"), row("早", "周野", senderDisplayName="小林")]
+    signed = [
+        {"group_id": GROUP, "t": MAY_15 + 9, "type": "text", "sender_display": name, "content_text": text}
+        for name, text in (("林岚", "zebra"), ("小林", "谁说的"))
+    ]
+    Path("old.jsonl").write_text("\n".join(map(json.dumps, signed)))
+    cli("ingest", "backfill", write_export(rows), "old.jsonl")
+
+    cli("forget", "--member", id_of("林岚"), "-y")
+    cli("ingest", "backfill", "old.jsonl")
+
+    assert [m.body for m in stored()] == ["早", "谁说的"]
+    assert found_on_disk("zebra", "林岚") == []
 
 
 def test_lines_of_others_forwards_go_by_her_name(cli):

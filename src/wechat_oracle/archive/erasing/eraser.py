@@ -96,11 +96,12 @@ def _erase_messages(db: Database, plan: Plan, *, update_words: bool) -> None:
 def _erase_members(db: Database, plan: Plan) -> None:
     """Erase those of whom nothing is left. Someone on a roster since the date is still a member."""
     unheard = db.column(
-        """SELECT member_key FROM members m WHERE group_key = ?1 AND iif(?2, member_key = ?3,
+        """SELECT member_key FROM members m WHERE group_key = ?1 AND iif(?2,
+               member_key IN (SELECT value FROM json_each(?3)),
                NOT EXISTS (SELECT 1 FROM member_names WHERE member_key = m.member_key AND last_seen >= ?4))
            EXCEPT SELECT member_key FROM messages WHERE group_key = ?1
            EXCEPT SELECT quote_member FROM messages WHERE group_key = ?1 AND quote_member""",
-        *(plan.group.key, bool(plan.request.member), plan.member_key, plan.request.before),
+        *(plan.group.key, bool(plan.request.member), as_json(plan.member_keys), plan.request.before),
     )
     for table in BY_MEMBER:
         db.run(f"DELETE FROM {table} WHERE member_key IN {LISTED}", as_json(unheard))

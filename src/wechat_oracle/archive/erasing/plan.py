@@ -10,7 +10,8 @@ from wechat_oracle.archive.erasing.request import Request
 from wechat_oracle.archive.erasing.tombstones import TITLED_BY_WECHAT, Ids, Rule, Tombstones
 from wechat_oracle.archive.messages import QUOTED
 from wechat_oracle.archive.writing.rows import Rows, Stored
-from wechat_oracle.chat.ids import MemberKey, MsgId, TurnId
+from wechat_oracle.chat.ids import MemberId, MemberKey, MsgId, TurnId
+from wechat_oracle.chat.incoming import member_named
 from wechat_oracle.chat.kinds import kinds_named
 from wechat_oracle.chat.message import Author, Group
 
@@ -27,18 +28,20 @@ class Plan:
 
     def __init__(self, db: Database, request: Request, group: Group) -> None:
         self._db, self.request, self.group = db, request, group
-        self.member_key: MemberKey | None = db.value(
-            "SELECT member_key FROM members WHERE group_key = ? AND member_id = ?", group.key, request.member
+        self.names = self._names() if request.member else set()
+        self.member_ids = [request.member, *self._stand_ins()] if request.member else []
+        self.member_keys: list[MemberKey] = db.column(
+            f"SELECT member_key FROM members WHERE group_key = ? AND member_id IN {LISTED}",
+            *(group.key, as_json(self.member_ids)),
         )
         self.asked: list[MsgId] = db.column(
-            "SELECT msg_id FROM messages WHERE group_key = ? AND t < ?" + " AND member_key = ?" * bool(request.member),
-            *(group.key, request.before, *[self.member_key] * bool(request.member)),
+            f"SELECT msg_id FROM messages WHERE group_key = ? AND t < ? AND (? OR member_key IN {LISTED})",
+            *(group.key, request.before, request.member is None, as_json(self.member_keys)),
         )
         self.gone = set(self.asked)  # with the notices and the bot's replies that go too
         self.trims: dict[MsgId, Trim] = {}
         self.orphaned_replies: set[MsgId] = set()  # they stay, and what they answer goes
         self.turns: set[TurnId] = set()
-        self.names = self._names() if request.member else set()
         self._any_name = re.compile("|".join(map(_as_a_word, self.names)))
         self.tombstones = Tombstones(self.rules(request.before))
         self._follow()
@@ -46,7 +49,8 @@ class Plan:
     def rules(self, before: int) -> list[Rule]:
         if self.request.member is None:
             return [Rule.on("everyone", "", before)]
-        return [Rule.on("member", self.request.member, before), *(Rule.on("name", name, before) for name in self.names)]
+        members = [Rule.on("member", member, before) for member in self.member_ids]
+        return members + [Rule.on("name", name, before) for name in self.names]
 
     def names_them(self, text: str) -> bool:
         """The best that can be done for free text with no record of its sources."""
@@ -55,11 +59,12 @@ class Plan:
     def _names(self) -> set[str]:
         """What the member has been called here, and what they go by elsewhere unless someone here does too."""
         db, group, member = self._db, self.group.key, self.request.member
+        key = db.value("SELECT member_key FROM members WHERE group_key = ? AND member_id = ?", group, member)
         here = db.column(
             f"""SELECT name FROM member_names WHERE member_key = ?2
                 UNION SELECT trim(m.quote_name) FROM messages m {QUOTED}
                 WHERE m.group_key = ?1 AND m.quote_name != '' AND coalesce(m.quote_member, quoted.member_key) = ?2""",
-            *(group, self.member_key),
+            *(group, key),
         )
         elsewhere = db.column(
             """SELECT name FROM members JOIN member_names USING (member_key)
@@ -68,6 +73,16 @@ class Plan:
             *(member, group),
         )
         return set(filter(None, [member, *here, *elsewhere]))
+
+    def _stand_ins(self) -> list[MemberId]:
+        """The ids that the member has in sources that give only a name, unless the name is someone else's too."""
+        stand_ins = {name: member_named(name) for name in self.names}
+        shared = self._db.column(
+            f"""SELECT name FROM members JOIN member_names USING (member_key)
+                WHERE group_key = ? AND member_id NOT IN {LISTED}""",
+            *(self.group.key, as_json([self.request.member, *stand_ins.values()])),
+        )
+        return [stand_ins[name] for name in stand_ins.keys() - shared]
 
     def _follow(self) -> None:
         suspects = self._suspects()
