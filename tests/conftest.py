@@ -22,6 +22,7 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("WO_TIMEZONE", "Asia/Shanghai")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("WO_MEDIA_SPARE_MB", "0")
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

@@ -63,3 +63,15 @@ def test_a_bad_setting_is_named_in_one_line_that_repeats_no_secret(cli, configur
     assert f"WO_{name.upper()}" in err
     assert "hunter2" not in err
     assert list(home.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "line", ["WO_REPLY＝False", "WO_REPLY: False", "set WO_REPLY=False", 'WO_REPLY="False', 'WO_DATA_DIR="D:\\new"']
+)
+def test_a_line_that_would_be_misread_is_refused(cli, line):
+    Path(".env").write_text(f"# WO_GROUPS：邻里群\nWO_LANGUAGE=en\n{line}\n", encoding="utf-8")
+
+    code, _, err = cli("init-db")
+
+    assert (code, len(err.splitlines())) == (1, 1)
+    assert "WO_REPLY" in err or "WO_DATA_DIR" in err

@@ -23,10 +23,8 @@ def status(as_json: JsonFlag = False) -> None:
         print(f"  {group.messages:,} messages{span}")
         print(f"  {sync}; {group.media_waiting:,} file(s) to fetch; about {_size(group.disk_bytes)}")
     unread = found.unread
-    if unread.pictures or unread.voice_notes or unread.failed:
-        print(
-            f"\nTo read: {unread.pictures:,} picture(s), {unread.voice_notes:,} voice note(s). Failed: {unread.failed:,}."
-        )
+    if unread.pictures or unread.voice_notes:
+        print(f"\nTo read: {unread.pictures:,} picture(s), {unread.voice_notes:,} voice note(s)")
     for problem in unread.problems:
         print(problem)
 

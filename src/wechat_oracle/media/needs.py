@@ -40,4 +40,4 @@ class Needs(NamedTuple):
 
     @property
     def _install(self) -> str:
-        return f'`pip install ".[{self.extra}]"` in the program\'s folder'
+        return f"`python scripts/install.py {self.extra}` in the program's folder"

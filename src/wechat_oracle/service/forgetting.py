@@ -46,4 +46,6 @@ def unreached_copies(settings: Settings, archive: Archive) -> list[str]:
 def _other_databases(archive: Archive, data: Path) -> list[Path]:
     kept = archive.path.resolve().parent.glob("*-0.1*")
     found = {file.resolve() for file in (*data.glob("*.db*"), *kept)}
-    return sorted(file for file in found - {archive.path.resolve()} if not file.name.endswith(("-wal", "-shm", ".lock")))
+    return sorted(
+        file for file in found - {archive.path.resolve()} if not file.name.endswith(("-wal", "-shm", ".lock"))
+    )

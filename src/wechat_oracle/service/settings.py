@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
+from dotenv.parser import parse_stream
 from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -39,10 +40,19 @@ def _header_safe(secret: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _place(path: Path) -> Path:
+    if not str(path).replace("\u3000", " ").isprintable():  # between double quotes, the \n of D:\new is a line break
+        raise ValueError("write the path without double quotes")
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("its ~ is nobody's home folder") from None
+
+
 MediaKind = Literal["image", "voice", "sticker", "video"]
 Url = Annotated[str, AfterValidator(_url)]
 Secret = Annotated[SecretStr, AfterValidator(_header_safe)]
-Place = Annotated[Path, AfterValidator(Path.expanduser)]
+Place = Annotated[Path, AfterValidator(_place)]
 LogLevel = Annotated[
     Literal["TRACE", "DEBUG", "INFO", "SUCCESS", "WARNING", "ERROR", "CRITICAL"], BeforeValidator(str.upper)
 ]
@@ -83,7 +93,9 @@ class Settings(BaseSettings):
         [], description="Group ids, names or remarks to record, with commas between or as a JSON list. Default: all."
     )
 
-    bot_name: str = Field("", description="The name that wakes the bot after an `@`.")
+    bot_name: Annotated[str, AfterValidator(lambda name: name.lstrip("@＠"))] = Field(
+        "", description="The name that wakes the bot after an `@`."
+    )
     reply: bool = Field(True, description="`False` runs turns and logs the replies, but sends nothing.")
     reply_backend: Literal["stdout"] = Field("stdout", description="Where replies go. `stdout` prints them.")
     reply_mention_policy: Literal["always", "explicit", "never"] = Field(
@@ -143,8 +155,19 @@ class Settings(BaseSettings):
         return zone_named(self.timezone)
 
 
+def _check_env_file(file: Path) -> None:
+    """A line that is passed over could be the one that keeps the bot quiet."""
+    if file.is_file():
+        with file.open(encoding="utf-8-sig") as stream:
+            for line in parse_stream(stream):
+                name = re.search(r"\bWO_[A-Z_]+", line.original.string.upper())
+                if name and (line.error or (line.key and line.value is None)):
+                    raise UserError(f"Cannot read {name[0]} in .env. Write {name[0]}=value, with a half-width =.")
+
+
 def load_settings() -> Settings:
     try:
+        _check_env_file(Path(".env"))
         return Settings()
     except UnicodeError as error:
         raise UserError("The file .env is not UTF-8 text. Save it again as UTF-8.") from error

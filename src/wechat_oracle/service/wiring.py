@@ -41,7 +41,7 @@ async def open_agent(settings: Settings, archive: Archive) -> AsyncIterator[Agen
 def build_bot(settings: Settings, archive: Archive, agent: Agent | None, send: Send) -> tuple[Dispatcher, Courier]:
     courier = Courier(archive, send if settings.reply else None, settings.reply_max_per_minute)
     manners = Manners(
-        name=settings.bot_name.removeprefix("@"),
+        name=settings.bot_name,
         max_age_seconds=settings.reply_max_age_seconds,
         mention_asker=settings.reply_mention_policy != "never",
         parallel_turns=settings.dispatcher_worker_threads,

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,6 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
-import ijson
 import msgspec
 from msgspec import Struct
 
@@ -18,11 +16,12 @@ from wechat_oracle.chat.content import MediaFile
 from wechat_oracle.chat.incoming import Chat, Name, Post
 from wechat_oracle.errors import UserError
 from wechat_oracle.media.store import describe
-from wechat_oracle.sources.decoding import MAX_ROW_BYTES, TOO_LARGE, beyond_limits, decode, without_half_emoji
+from wechat_oracle.sources.decoding import decode
+from wechat_oracle.sources.splitting import MAX_ROW_BYTES, Piece, pieces_of, refusal_of
 
 T = TypeVar("T")
 
-_BLOCK = 2**16
+_BLOCK = 2**18
 
 
 class Problem(Struct):
@@ -48,32 +47,36 @@ class SourceFile:
 
     def json_value(self, key: str, shape: type[T]) -> T | None:
         """One top-level value of a JSON document, wherever in the file it stands."""
-        for value in self._json_values(key):
-            try:
-                return msgspec.convert(value, shape, strict=False)
-            except msgspec.ValidationError as error:
-                raise UserError(f"its `{key}` cannot be read: {error}. Export it again.") from error
-        return None
+        pieces = list(self._pieces_of(key))
+        try:
+            if refusal := next((piece.refusal for piece in pieces if piece.refusal), None):
+                raise ValueError(refusal)
+            return decode(b"".join(piece.text + piece.mark for piece in pieces), shape) if pieces else None
+        except ValueError as error:
+            raise UserError(f"its `{key}` cannot be read: {error}. Export it again.") from error
 
     def json_rows(self, key: str, shape: type[T]) -> Iterator[T | Problem]:
         """The rows of a top-level list, one at a time."""
-        number = 0
-        for number, value in enumerate(self._json_values(f"{key}.item"), 1):
-            yield as_row(f"message {number}", value, shape)
-        if not number and self.json_value(key, list[Any]) is None:
+        pieces = self._pieces_of(key)
+        if (opening := next(pieces, None)) is None or opening.mark != b"[":
             raise UserError(f"it has no `{key}` list. Export it again.")
+        for number, piece in enumerate(pieces, 1):
+            if piece.text and not piece.text.isspace():
+                row = _row(piece.text, piece.refusal, shape, "message", number)
+                if piece.mark or not isinstance(row, Problem):  # half a row at the cut is no news
+                    yield row
 
     def json_lines(self) -> Iterator[tuple[int, Any] | Problem]:
         """Each line's number and value. Blank lines and `#` comments are passed over."""
         with open_text(self.path) as text:
             for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_BYTES + 2), ""), 1):
-                self.position += len(line)
-                if len(line) == MAX_ROW_BYTES + 2:
-                    while line and not line.endswith("\n"):
-                        line = text.readline(_BLOCK)
-                    yield Problem(f"line {number}", TOO_LARGE)
-                elif line.strip() and not line.lstrip().startswith("#"):
-                    yield _line(number, line)
+                content = line.encode(errors="surrogateescape")
+                self.position += len(content)
+                while line and not line.endswith("\n"):  # the rest of one that is too long
+                    line = text.readline(_BLOCK)
+                if content.lstrip()[:1] not in (b"", b"#"):
+                    value = _row(content, refusal_of(content.removesuffix(b"\n")), object, "line", number)
+                    yield value if isinstance(value, Problem) else (number, value)
 
     def media(self, reference: str) -> MediaFile | None:
         """The file that a row points to, if it is there and inside the export's own folder tree."""
@@ -90,54 +93,48 @@ class SourceFile:
         self.media_sources[media.path] = str(source)
         return media
 
-    def _json_values(self, prefix: str) -> Iterator[Any]:
-        values = ijson.sendable_list()
-        parser, size = ijson.items_coro(values, prefix), _BLOCK
-        try:
-            with open_text(self.path) as text:
-                while block := _whole_escapes(text, size):
-                    self.position = os.lseek(text.fileno(), 0, os.SEEK_CUR)
-                    parser.send(without_half_emoji(block).encode(errors="surrogateescape"))
-                    # The parser goes over an unfinished string again with each block, so they must grow with it.
-                    size = _BLOCK if values else min(2 * size, MAX_ROW_BYTES // 2)
-                    yield from values
-                    values.clear()
-            parser.close()
-        except (ijson.JSONError, UnicodeError) as error:
-            yield from values
-            cause = re.split(r"\\n|\n", str(error))[0].removeprefix("b'").rstrip(".")
-            raise UserError(f"it is cut off, damaged or not UTF-8 ({cause}). Export it again.") from error
+    def _pieces_of(self, key: str) -> Iterator[Piece]:
+        """A top-level value: its opening bracket and then each of its members, or the one piece that it is."""
+        named, found = re.compile(rb'\s*"%b"\s*:' % key.encode()), False
+        for piece in pieces_of(self._blocks()):
+            if found:
+                yield piece
+                if piece.mark in (b"]", b"}"):
+                    return
+            elif piece.level == 1 and (name := named.match(piece.text)):
+                found = piece.mark in (b"[", b"{")
+                yield piece._replace(text=piece.text[name.end() :], mark=piece.mark if found else b"")
+                if not found:
+                    return
+            if not piece.mark and piece.level:
+                raise UserError("it is cut off or damaged. Export it again; what was imported is not doubled.")
+
+    def _blocks(self) -> Iterator[bytes]:
+        self.position = 0
+        with open_text(self.path) as text:
+            while block := text.read(_BLOCK).encode(errors="surrogateescape"):
+                self.position += len(block)
+                yield block
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
     """Bad bytes are passed on, so that they spoil only the row that holds them."""
     with path.open("rb") as file:
-        yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "surrogateescape", newline="\n")
+        encoding = json.detect_encoding(file.peek(4))
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+        yield io.TextIOWrapper(file, encoding, errors, newline="\n")
 
 
 def as_row(where: str, value: Any, shape: type[T]) -> T | Problem:
-    if cause := beyond_limits(value):
-        return Problem(where, cause)
     try:
         return msgspec.convert(value, shape, strict=False)
     except msgspec.ValidationError as error:
         return Problem(where, str(error))
 
 
-def _line(number: int, line: str) -> tuple[int, Any] | Problem:
+def _row(text: bytes, refusal: str | None, shape: type[T], unit: str, number: int) -> T | Problem:
     try:
-        value: Any = decode(line, object)
-    except UnicodeError:
-        return Problem(f"line {number}", "it is not UTF-8 text")
+        return Problem(f"{unit} {number}", refusal) if refusal else decode(text, shape)
     except ValueError as error:
-        return Problem(f"line {number}", str(error))
-    return Problem(f"line {number}", cause) if (cause := beyond_limits(value)) else (number, value)
-
-
-def _whole_escapes(text: io.TextIOWrapper, size: int) -> str:
-    """A block that does not end between the two escapes of one emoji."""
-    pieces = [text.read(size)]
-    while "\\" in pieces[-1][-12:]:
-        pieces.append(text.read(12))
-    return "".join(pieces)
+        return Problem(f"{unit} {number}", str(error))

@@ -1,6 +1,7 @@
 """A live source: a server that lists chats, serves their messages and may push news of them."""
 
 import asyncio
+import codecs
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -108,7 +109,7 @@ class Server(ABC):
                 yield Event("ready")
                 async for frame in httpx2.EventSource(response):
                     with suppress(ValueError):
-                        if (event := decode(frame.data, Event)).session_id:
+                        if (event := decode(frame.data.encode(), Event)).session_id:
                             yield replace(event, event=frame.event)
 
     async def _get(self, shape: type[T], path: str, **parameters: str | int) -> T:
@@ -116,11 +117,11 @@ class Server(ABC):
         with self._understood():
             return await asyncio.to_thread(decode, text, shape)
 
-    async def _get_text(self, path: str, **parameters: str | int) -> str:
+    async def _get_text(self, path: str, **parameters: str | int) -> bytes:
         with self._explained():
             response = await self._http.get(path, params=parameters)
         await self._check(response)
-        return response.text
+        return response.content.removeprefix(codecs.BOM_UTF8)
 
     async def _check(self, response: httpx2.Response) -> None:
         match status := response.status_code:

@@ -1,5 +1,6 @@
 """Telling whether an incoming post is a message that is already stored."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
@@ -7,6 +8,8 @@ from wechat_oracle.archive.writing.rows import Rows, Stored
 from wechat_oracle.chat.ids import ROUNDED, MsgId
 from wechat_oracle.chat.incoming import Post
 from wechat_oracle.chat.kinds import KINDS
+
+_LEADING_WORDS = re.compile(r"\A(?:[\w@.-]+:\s*)+", re.ASCII)
 
 
 def key_of(post: Post) -> tuple[str | None, bool]:
@@ -83,8 +86,7 @@ def _same_words(post: Post, stored: Post) -> bool:
 
 
 def _could_be_same(post: Post, stored: Post) -> bool:
-    """Sources word a card differently, but of typed text they only lose a part."""
+    """Sources word a card differently, but of typed text they lose only a leading "word:"."""
     if post.kind != "text" or stored.kind != "text":
         return True
-    shorter, longer = sorted((" ".join(post.body.split()), " ".join(stored.body.split())), key=len)
-    return shorter in longer
+    return _LEADING_WORDS.sub("", post.body).split() == _LEADING_WORDS.sub("", stored.body).split()

@@ -1,6 +1,6 @@
 """Posts as rows of `messages`, and back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from wechat_oracle.archive.database import Database, Row, as_json
@@ -20,6 +20,7 @@ _EXTRA = ("description", "url", "transcript", "media_key", "reply_to", "quote_te
 class Stored(NamedTuple):
     msg_id: MsgId
     arrival: int
+    seq: int
     post: Post
 
 
@@ -56,6 +57,9 @@ class Rows:
         self._db.run_each("DELETE FROM forwarded WHERE msg_id = ?", ((row.msg_id,) for row in changed))
         self._add_children((row.msg_id, row.post) for row in changed)
 
+    def move(self, seqs: Mapping[MsgId, int]) -> None:
+        self._db.run_each("UPDATE messages SET seq = ? WHERE msg_id = ?", [pair[::-1] for pair in seqs.items()])
+
     def with_ids(self, wx_msg_ids: Sequence[str]) -> list[Stored]:
         return self._read("m.wx_msg_id = value", wx_msg_ids)
 
@@ -69,8 +73,8 @@ class Rows:
         self, condition: str, values: Sequence[str] | Sequence[int], index: str = "messages_by_wx_id"
     ) -> list[Stored]:
         rows = self._db.rows(
-            f"""SELECT msg_id, arrival, t, wx_msg_id, sender.member_id, author, verbatim, kind, body, description, url,
-                       transcript, reply_to, quote_text, quote_name, quotee.member_id, media.path, size
+            f"""SELECT msg_id, arrival, seq, t, wx_msg_id, sender.member_id, author, verbatim, kind, body, description,
+                       url, transcript, reply_to, quote_text, quote_name, quotee.member_id, media.path, size
                 FROM json_each(?) CROSS JOIN messages m INDEXED BY {index} ON m.group_key = ? AND {condition}
                 LEFT JOIN members sender USING (member_key)
                 LEFT JOIN members quotee ON quotee.member_key = quote_member
@@ -151,8 +155,8 @@ def _has_extras(post: Post) -> bool:
 
 
 def _stored(row: Row) -> Stored:
-    msg_id, arrival, t, wx_msg_id, sender, author, verbatim, kind, body, description, url = row[:11]
-    transcript, reply_to, quote_text, quote_name, quote_sender, path, size = row[11:]
+    msg_id, arrival, seq, t, wx_msg_id, sender, author, verbatim, kind, body, description, url = row[:12]
+    transcript, reply_to, quote_text, quote_name, quote_sender, path, size = row[12:]
     post = Post(
         t=t,
         wx_msg_id=wx_msg_id,
@@ -170,4 +174,4 @@ def _stored(row: Row) -> Stored:
         quote_sender=quote_sender,
         media=MediaFile(path, size) if path else None,
     )
-    return Stored(msg_id, arrival, post)
+    return Stored(msg_id, arrival, seq, post)

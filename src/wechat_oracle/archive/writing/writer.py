@@ -14,6 +14,7 @@ from wechat_oracle.archive.writing import marks, recalls
 from wechat_oracle.archive.writing.erasures import without_erased
 from wechat_oracle.archive.writing.identity import Matcher, key_of
 from wechat_oracle.archive.writing.merging import merge
+from wechat_oracle.archive.writing.order import Order
 from wechat_oracle.archive.writing.rows import Rows, Stored
 from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.incoming import Batch, Post
@@ -34,7 +35,7 @@ class Writer:
         self._db = db
         self._wake_since = wake_since
         self._matcher = Matcher()
-        self._last_place: dict[GroupKey, tuple[int, int]] = {}
+        self._order = Order()
 
     def store(self, batch: Batch) -> None:
         db = self._db
@@ -52,17 +53,18 @@ class Writer:
     def _store_posts(self, group: GroupKey, posts: Sequence[Post]) -> int:
         rows = Rows(self._db, group, posts)
         matches = self._matcher.match(rows, posts)
-        new, seqs, enriched = [], [], []
-        second, seq = self._last_place.get(group, (-1, 0))
-        for post, match in zip(posts, matches, strict=True):
-            second, seq = post.t, seq + 1 if post.t == second else 0
+        new, seqs, enriched, moved = [], [], [], {}
+        for post, match, seq in zip(posts, matches, self._order.places(group, posts, matches), strict=True):
             if match is None:
                 new.append(post)
                 seqs.append(seq)
-            elif post != match.post and (merged := merge(match.post, post)) != match.post:
+                continue
+            if seq != match.seq:
+                moved[match.msg_id] = seq
+            if post != match.post and (merged := merge(match.post, post)) != match.post:
                 enriched.append((match, match._replace(post=merged)))
-        self._last_place[group] = second, seq
-        touched = {*self._enrich(group, rows, enriched), *self._add(group, rows, new, seqs)}
+        rows.move(moved)
+        touched = {*moved, *self._enrich(group, rows, enriched), *self._add(group, rows, new, seqs)}
         if touched:
             touched |= recalls.settle(self._db, group, [*new, *(after.post for _, after in enriched)])
             timeline.record(self._db, group, touched)

@@ -105,7 +105,7 @@ class RowReader:
         )
         if post.kind == "text":
             post.kind, post.body = "quote" if post.reply_to else "text", content
-        elif post.kind != "quote" and looks_like_xml(content):
+        elif looks_like_xml(content) and (post.kind != "quote" or "<refermsg>" in content):
             post.kind = "unknown" if post.kind in _CATCH_ALLS else post.kind
             read_raw(post, content, self._zone)
         elif post.kind in _CATCH_ALLS and (link := _MARKDOWN_LINK.fullmatch(content)):

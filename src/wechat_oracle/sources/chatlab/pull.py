@@ -1,6 +1,7 @@
 """A ChatLab Pull server."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Any
@@ -120,11 +121,11 @@ def _is_repeat(row: Row, repeats: Counter[bytes]) -> bool:
     return True
 
 
-def _document(text: str) -> _Document:
+def _document(text: bytes) -> _Document:
     """The reply, which is one JSON document or JSON Lines."""
-    lines = [line for line in text.removeprefix("\ufeff").split("\n") if line.strip() and not line.startswith("#")]
-    if not lines or '"_type":' not in lines[0].replace(" ", ""):
-        return decode(text.removeprefix("\ufeff"), _Document)
+    lines = [line for line in text.split(b"\n") if line.strip() and not line.startswith(b"#")]
+    if not lines or not re.search(rb'"_type"\s*:', lines[0]):
+        return decode(text, _Document)
     values = [decode(line, dict[str, Any]) for line in lines]
     parts: dict[str, Any] = {key: value[key] for value in values for key in ("meta", "sync") if key in value}
     for kind in ("member", "message"):

@@ -113,7 +113,7 @@ def _post(row: _Row, file: SourceFile, stickers: dict[str | None, str]) -> Post:
     if post.kind == "quote":
         post.reply_to = wx_msg_id_from(row.reply_to_message_id)
         post.quote_text, post.quote_name = row.quoted_content or "", row.quoted_sender or ""
-    if post.kind != "quote" and looks_like_xml(content):
+    if not post.reply_to and looks_like_xml(content):
         read_raw(post, content, file.zone)
     elif not read_path(post, content, file.media):
         read_rendered(post, content)
