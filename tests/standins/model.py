@@ -1,5 +1,7 @@
 """A scripted stand-in for DeepSeek's chat endpoint, which refuses what the real one refuses."""
 
+import base64
+import io
 import itertools
 import json
 import re
@@ -9,11 +11,14 @@ from bisect import bisect_left
 from collections import deque, namedtuple
 from dataclasses import dataclass
 
+from PIL import Image
+
 from .server import Server
 
 Reply = namedtuple("Reply", "reason text functions")
 Failure = namedtuple("Failure", "status message")
 Stall = namedtuple("Stall", "seconds")
+Raw = namedtuple("Raw", "body")
 Held = namedtuple("Held", "event step")
 
 
@@ -35,6 +40,11 @@ def finish(reason, text=""):
 
 def error(status, message=""):
     return Failure(status, message)
+
+
+def raw(body):
+    """A 200 with this JSON in it, for what other hosts send."""
+    return Raw(body)
 
 
 def stall(seconds):
@@ -67,8 +77,16 @@ class Request:
         return [text_of(message) for message in self.messages if message["role"] == "tool"]
 
     @property
+    def pictures(self):
+        parts = [
+            part for message in self.messages if isinstance(message.get("content"), list) for part in message["content"]
+        ]
+        urls = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
+        return [Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))) for url in urls]
+
+    @property
     def thinking(self):
-        return (self.body.get("thinking") or {}).get("type") != "disabled"
+        return self.body.get("thinking") != {"type": "disabled"} and self.body.get("enable_thinking") is not False
 
 
 class Model(Server):
@@ -128,6 +146,8 @@ class Model(Server):
                 exchange.send_json(200, self._completion(request, step))
             case Failure(status, message):
                 send_error(exchange, status, message)
+            case Raw(body):
+                exchange.send_json(200, body)
             case Stall(seconds):
                 exchange.stream(self._blank_lines(seconds), "application/json")
             case Held(event, later_step):
@@ -200,6 +220,10 @@ def problems(request):
         needs_reasoning = message["role"] == "assistant" and request.thinking and request.tools
         if needs_reasoning and message.get("reasoning_content") is None:
             yield "The reasoning_content must be passed back in thinking mode"
+    for picture in request.pictures:  # the stricter of DashScope's and DeepSeek's limits
+        shortest, longest = sorted(picture.size)
+        if picture.format not in ("JPEG", "PNG", "WEBP") or shortest <= 10 or longest > min(8192, 200 * shortest):
+            yield f"Unsupported image: {picture.format} of {picture.size}"
     yield from unpaired_calls(request.messages)
 
 

@@ -1,65 +1,44 @@
 """The messages that a model has been shown in one turn, which are all that it may cite."""
 
+import math
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from wechat_oracle.chat.ids import MsgId
 from wechat_oracle.chat.message import Author, Message
-from wechat_oracle.chat.wording import Wording, one_line
+from wechat_oracle.chat.wording import Wording
 
-_ID = r"(?:#|id[:： ]*|msg_id[:：= ]*)?\d{1,18}"
-_MARK = rf"[\[【]\s*{_ID}(?:\s*[,，、]\s*{_ID})*\s*[\]】]"
-# Code comes first so that `items[0]` is left alone.
-_CITATION = re.compile(rf"```.*?```|`[^`\n]*`|(?P<marks> ?(?:{_MARK})+)", re.DOTALL)
-_QUOTATION = re.compile(r'“([^“”\n]{4,})”|「([^「」\n]{4,})」|"([^"\n]{4,})"')
-_ATTRIBUTED = re.compile(r"(?:说|说过|写道|提到|原话是?|said|says|wrote)[\s,，:：]*\Z")
-
-
-class Answer(NamedTuple):
-    text: str
-    sources: list[Message]
+# A member can forge neither a line's opening nor the names that we give to the bot and to WeChat.
+_NOT_IN_NAMES = str.maketrans(":<>[]", "：＜＞［］")
+_LINE_OPENING = re.compile(r"\[(\d+)\](?= ?\d{4}-\d\d| [^:：=]{1,40}[:：] )")
 
 
 class Evidence:
     def __init__(self, wording: Wording) -> None:
-        self._wording = wording
-        self._shown: dict[MsgId, Message] = {}
+        self.wording = wording
+        self.shown: dict[MsgId, Message] = {}
+        self.readings: dict[MsgId, str] = {}  # what a vision model saw in pictures
 
-    def line(self, message: Message, width: int, around: str = "") -> str:
-        """The message as the model reads it. It is one line, so that no member can forge another."""
-        self._shown[message.msg_id] = message
-        wording = self._wording
-        sender = "你自己" if message.author is Author.BOT else wording.sender(message).replace(":", "：")
-        return f"[{message.msg_id}] {wording.minute(message.t)} {sender}: {wording.says(message, width, around)}"
+    def show(
+        self, messages: Iterable[Message], width: int, room: float = math.inf, around: str = ""
+    ) -> dict[MsgId, str]:
+        """A line for each message, for as long as they fit in `room` characters."""
+        lines: dict[MsgId, str] = {}
+        for message in messages:
+            if message.msg_id not in lines:
+                said = utterance(self.wording, message, width, around)
+                line = f"[{message.msg_id}] {self.wording.minute(message.t)} {said}"
+                if (room := room - len(line) - 1) < 0:
+                    break
+                lines[message.msg_id], self.shown[message.msg_id] = line, message
+        return lines
 
-    def lines(self, messages: Iterable[Message], width: int) -> str:
-        return "\n".join(self.line(message, width) for message in messages)
 
-    def check(self, text: str) -> Answer:
-        """Turn cited ids into sender and date, and drop the ids and quotation marks that nothing shown bears out."""
-        sources: dict[MsgId, Message] = {}
-
-        def cite(match: re.Match[str]) -> str:
-            if not match["marks"]:
-                return match[0]
-            ids = [MsgId(int(number)) for number in re.findall(r"\d+", match["marks"])]
-            cited = {msg_id: self._shown[msg_id] for msg_id in ids if msg_id in self._shown}
-            sources.update(cited)
-            labels = list(dict.fromkeys(map(self._label, cited.values())))
-            return self._wording.pick(f"（{'；'.join(labels)}）", f" ({'; '.join(labels)})") if labels else ""
-
-        checked = _CITATION.sub(cite, _QUOTATION.sub(self._quotation, text))
-        return Answer(checked.strip(), list(sources.values()))
-
-    def _label(self, message: Message) -> str:
-        return f"{self._wording.sender(message)} {self._wording.moment(message.t):%Y-%m-%d}"
-
-    def _quotation(self, match: re.Match[str]) -> str:
-        words = match[1] or match[2] or match[3]
-        before, after = match.string[max(0, match.start() - 8) : match.start()], match.string[match.end() :]
-        as_someones_words = _ATTRIBUTED.search(before) or re.match(rf"[\s。.,，]*{_MARK}", after)
-        wanted = one_line(words).strip("。.,，")
-        if as_someones_words and not any(wanted in one_line(message.text) for message in self._shown.values()):
-            return words
-        return match[0]
+def utterance(wording: Wording, message: Message, width: int, around: str = "") -> str:
+    """Who said what, as a model reads it. It is one line, so that no member can forge another."""
+    sender = wording.sender(message).translate(_NOT_IN_NAMES)
+    if message.author is Author.BOT:
+        sender = "<你自己>"
+    elif message.member is None:
+        sender = f"<{sender}>"
+    return f"{sender}: " + _LINE_OPENING.sub(r"［\1］", wording.says(message, width, around))

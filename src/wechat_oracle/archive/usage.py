@@ -1,5 +1,6 @@
 """One row for each call to a model."""
 
+import math
 from typing import NamedTuple
 
 from wechat_oracle.archive.database import Database
@@ -21,10 +22,12 @@ class Usage:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def charged_since(self, since: float, group: GroupKey) -> tuple[int, int]:
-        """What this group has used, and what all have."""
+    def charged_since(self, since: float, group: GroupKey, open_after: float = math.inf) -> tuple[int, int]:
+        """What this group has used, and what all have, leaving out unfinished calls that began after `open_after`."""
         row = self._db.rows(
-            "SELECT total(charged * (group_key = ?)), total(charged) FROM usage WHERE at >= ?", group, since
+            """SELECT total(charged * (group_key = ?)), total(charged) FROM usage
+               WHERE at >= ? AND NOT (prompt_tokens IS NULL AND at > ?)""",
+            *(group, since, open_after),
         )
         return int(row[0][0]), int(row[0][1])
 

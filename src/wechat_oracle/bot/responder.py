@@ -15,7 +15,7 @@ from wechat_oracle.bot.triggers import Trigger
 from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.periods import today
 from wechat_oracle.errors import RequestError, UserError
-from wechat_oracle.llm.meter import OverBudgetError
+from wechat_oracle.llm.meter import BudgetSpentError, OverBudgetError
 
 
 async def respond(trigger: Trigger, room: Room, agent: Agent | None) -> tuple[Outcome, Reply | None]:
@@ -25,15 +25,23 @@ async def respond(trigger: Trigger, room: Room, agent: Agent | None) -> tuple[Ou
         return "replied" if reply else "silent", reply
     except RequestError as error:
         return "replied", Reply(f"⚠️ {pick(error.chinese, str(error))}")
-    except OverBudgetError as error:
+    except BudgetSpentError as error:
         logger.warning("{}", error)
         midnight = today(room.wording.zone).start
         if await asyncio.to_thread(room.archive.turns.ended_since, room.group, "over_budget", midnight):
             return "over_budget", None
         return "over_budget", Reply(
             pick(
-                "今天的问答额度用完了，明天再来问吧。查记录还可以用 /find。",
-                "I have used up today's allowance. /find still works.",
+                "今天的问答额度不够用了。查记录还可以用 /find。",
+                "I have no allowance left for questions today. /find still works.",
+            )
+        )
+    except OverBudgetError as error:
+        logger.warning("{}", error)
+        return "failed", Reply(
+            pick(
+                "这个问题我眼下处理不了，问得短一点再试试吧。",
+                "That is more than I can take on just now. Please try a shorter question.",
             )
         )
     except UserError as error:
@@ -50,7 +58,7 @@ async def _reply(trigger: Trigger, room: Room, agent: Agent | None) -> Reply | N
     if isinstance(request, RequestError):
         raise request
     if isinstance(request, SlashCommand):
-        return await asyncio.to_thread(request.run)
+        return await (request.run_with(agent) if agent and request.uses_model else asyncio.to_thread(request.run))
     if agent is None:
         if not request:
             return Help(room, "").run()

@@ -13,7 +13,7 @@ def ask(
     """Ask about a group's history. Nothing is sent to the group."""
     import asyncio
 
-    from wechat_oracle.agent.evidence import Answer
+    from wechat_oracle.agent.checking import Answer
     from wechat_oracle.bot.reply import plain
     from wechat_oracle.chat.wording import Wording, one_line
     from wechat_oracle.service.logs import start_logging
@@ -21,6 +21,8 @@ def ask(
     from wechat_oracle.service.storage import archive_for_reading
     from wechat_oracle.service.wiring import HOW_TO_ADD_A_KEY, open_agent
 
+    if not (words := " ".join(question).encode(errors="replace").decode().strip()):
+        raise typer.BadParameter("The question is empty.")
     settings = load_settings()
     start_logging(settings.log_level)
 
@@ -31,7 +33,7 @@ def ask(
                 if agent is None:
                     raise UserError(f"There is no model to ask; `search` needs none. {HOW_TO_ADD_A_KEY}")
                 return await agent.answer(
-                    key, " ".join(question), lambda tool: note(one_line(f"· {tool.name} {tool.arguments}"))
+                    key, words, lambda tool: note(one_line(f"· {tool.name} {tool.arguments}")[:200])
                 )
 
     if (answer := asyncio.run(answered())) is None:

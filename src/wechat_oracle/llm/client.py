@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -12,19 +12,24 @@ import msgspec
 from loguru import logger
 
 from wechat_oracle.archive.usage import Tokens
+from wechat_oracle.chat.wording import one_line
 from wechat_oracle.errors import UserError
 from wechat_oracle.llm.completion import Choice, Completion, Json, Said
-from wechat_oracle.llm.meter import Meter, Tab, estimate_tokens
+from wechat_oracle.llm.meter import Meter, Tab
+from wechat_oracle.llm.profiles import profile_of
+from wechat_oracle.llm.sizes import likely, worst_case
 from wechat_oracle.network import http_client
 
 if TYPE_CHECKING:
     import openai
 
 RETRY_PAUSES = (0.5, 2.0)
+_INTERRUPTED = ("insufficient_system_resource", "aborted")
+_MODERATED = re.compile("Content Exists Risk|data_inspection_failed")
 _FIXES = {
-    401: "Check WO_LLM_API_KEY.",
+    401: "Check {0}_API_KEY.",
     402: "Top up the account.",
-    404: "Check WO_LLM_ENDPOINT and WO_LLM_MODEL.",
+    404: "Check {0}_ENDPOINT and {0}_MODEL.",
     429: "Try again later.",
 }
 
@@ -41,11 +46,14 @@ class Endpoint:
     key: str = field(repr=False)
     model: str
     deadline_seconds: float
+    prefix: str = "WO_LLM"  # of its settings, which errors name
+    has_json_mode: bool = True
 
 
 class Model:
     def __init__(self, endpoint: Endpoint, meter: Meter) -> None:
         self.meter = meter
+        self.profile = profile_of(endpoint.url, endpoint.model)
         self._endpoint = endpoint
         self._client: openai.AsyncOpenAI | None = None
         self._loading = asyncio.Lock()
@@ -60,73 +68,104 @@ class Model:
         if self._client:
             await self._client.close()
 
-    async def complete(self, tab: Tab, messages: Sequence[Json], tools: Sequence[Json], max_tokens: int) -> Said:
-        body: Json = {"model": self._endpoint.model, "messages": messages} | ({"tools": tools} if tools else {})
+    async def complete(
+        self,
+        tab: Tab,
+        messages: Sequence[Json],
+        max_tokens: int,
+        *,
+        tools: Sequence[Json] = (),
+        think: bool = False,
+        as_json: bool = False,
+        purpose: str = "",
+    ) -> Said:
+        """What the model said, which may be nothing. The usage row takes the tab's purpose unless one is given."""
+        endpoint = self._endpoint
+        body: Json = {"model": endpoint.model, "messages": messages, "max_tokens": max_tokens}
+        if tools:
+            body["tools"] = tools
+        if not think:
+            body |= self.profile.no_thinking
+        if as_json and endpoint.has_json_mode:
+            body["response_format"] = {"type": "json_object"}
+        await self.load()
         try:
             # A queued request is fed blank lines, so a read timeout would never fire.
-            async with asyncio.timeout(self._endpoint.deadline_seconds):
-                choice = await self._with_retries(tab, body, max_tokens)
+            async with asyncio.timeout(endpoint.deadline_seconds):
+                choice = await self._with_retries(tab, purpose or tab.purpose, body)
         except TimeoutError as error:
             raise ModelError(
-                f"The model gave no answer in {self._endpoint.deadline_seconds:g} s. "
+                f"The model gave no answer in {endpoint.deadline_seconds:g} s. "
                 "Try again, or raise WO_LLM_TIMEOUT_SECONDS."
             ) from error
         if choice.finish_reason == "content_filter":
             raise ModelError("The provider's moderation withheld the answer. Ask in other words.")
-        if choice.finish_reason == "length" and not (choice.message.text or choice.message.tool_calls):
-            raise ModelError("The model spent all its output on thinking. Raise WO_LLM_MAX_TOKENS.")
+        choice.message.cut_short = choice.finish_reason == "length"
         return choice.message
 
-    async def _with_retries(self, tab: Tab, body: Json, max_tokens: int) -> Choice:
+    async def _with_retries(self, tab: Tab, purpose: str, body: Json) -> Choice:
         for pause in RETRY_PAUSES:
             try:
-                return await self._metered(tab, body, max_tokens)
+                return await self._metered(tab, purpose, body)
             except ModelError as error:
                 if not error.passing:
                     raise
                 logger.debug("Retrying: {}", error)
                 await asyncio.sleep(pause)
-        return await self._metered(tab, body, max_tokens)
+        return await self._metered(tab, purpose, body)
 
-    async def _metered(self, tab: Tab, body: Json, max_tokens: int) -> Choice:
-        """A call that is cut short keeps its whole reservation: the provider may bill it."""
-        prompt = estimate_tokens(json.dumps(body, ensure_ascii=False))
-        reservation = await asyncio.to_thread(self.meter.reserve, tab, self._endpoint.model, prompt, max_tokens)
+    async def _metered(self, tab: Tab, purpose: str, body: Json) -> Choice:
+        """A call that runs past its deadline keeps its whole reservation: the provider may bill it."""
+        prompt = [body["messages"], body.get("tools", ())]
+        reservation = await asyncio.to_thread(
+            self.meter.reserve, tab, purpose, body["model"], worst_case(prompt), body["max_tokens"]
+        )
         try:
             completion = await self._post(body | {"max_tokens": reservation.max_output})
         except ModelError:
             await asyncio.to_thread(self.meter.settle, tab, reservation, Tokens())
             raise
-        output = estimate_tokens(msgspec.json.encode(completion.choices).decode())
-        await asyncio.to_thread(self.meter.settle, tab, reservation, completion.tokens or Tokens(prompt, 0, output))
-        if not completion.choices or completion.choices[0].finish_reason in ("insufficient_system_resource", "aborted"):
+        tokens = completion.tokens or Tokens(likely(prompt), 0, likely(msgspec.to_builtins(completion.choices)))
+        await asyncio.to_thread(self.meter.settle, tab, reservation, tokens)
+        if 1000 < tokens.prompt < worst_case(prompt) // 6:  # no tokenizer packs text so tightly
+            logger.warning(
+                "The model took in only {} tokens of a far longer prompt. "
+                "Raise its context length (OLLAMA_CONTEXT_LENGTH), or lower WO_AGENT_RECENT_CONTEXT_CHAT.",
+                tokens.prompt,
+            )
+        if not completion.choices or completion.choices[0].finish_reason in _INTERRUPTED:
             raise ModelError("The provider broke off its answer. Try again later.", passing=True)
         return completion.choices[0]
 
     async def _post(self, body: Json) -> Completion:
-        client = await self.load()
+        client, endpoint = await self.load(), self._endpoint
         import openai
 
         try:
             reply = await client.post("/chat/completions", body=body, cast_to=bytes)
             return msgspec.json.decode(reply, type=Completion, strict=False)
         except openai.APIStatusError as error:
-            raise self._refusal(error.status_code, error.body) from error
+            raise self._refusal(error.status_code, error.body) from None  # its text may hold the key
         except openai.APIError as error:
-            problem = f"Cannot reach the model at {self._endpoint.url}. Check the network and WO_LLM_ENDPOINT."
+            problem = f"Cannot reach the model at {endpoint.url}. Check the network and {endpoint.prefix}_ENDPOINT."
             raise ModelError(problem, passing=True) from error
         except ValueError as error:
-            raise ModelError(
-                "The model's reply was not a chat completion. Check WO_LLM_ENDPOINT.", passing=True
-            ) from error
+            problem = f"The model's reply was not a chat completion. Check {endpoint.prefix}_ENDPOINT."
+            raise ModelError(problem, passing=True) from error
 
     def _refusal(self, status: int, body: object) -> ModelError:
-        said = body.get("message", "") if isinstance(body, dict) else ""
-        # A 401 repeats part of the key.
-        cause = "the key was refused" if status == 401 else " ".join(str(said).replace(self._endpoint.key, "…").split())
-        fix = _FIXES.get(status, "Try again later." if status >= 500 else "Check WO_LLM_MODEL and what was asked.")
+        key, passing = self._endpoint.key, status == 429 or status >= 500
+        said = str(body.get("message", "") if isinstance(body, dict) else body or "")
+        # Providers repeat the key, whole or with its middle starred out.
+        cause = one_line(re.sub(r"[!-~]*\*\*\*[!-~]*", "…", said[:2000].replace(key, "…")))[:200]
+        if status == 401:
+            cause = "the key was refused"
+        fix = _FIXES.get(status, "Try again later." if passing else "Check {0}_MODEL and what was asked.")
+        if _MODERATED.search(str(body)):
+            fix = "Its moderation refused something in the question or the chat; that passes as the chat moves on."
         return ModelError(
-            f"The model endpoint answered {status}: {cause[:200]}. {fix}", passing=status == 429 or status >= 500
+            f"The model endpoint answered {status}: {cause or 'no reason given'}. {fix.format(self._endpoint.prefix)}",
+            passing=passing,
         )
 
     def _make_client(self) -> openai.AsyncOpenAI:

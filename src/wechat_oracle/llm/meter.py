@@ -1,5 +1,6 @@
 """The daily budgets. A call reserves its worst case first, so that parallel calls cannot overspend."""
 
+import math
 import time
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,10 +12,16 @@ from wechat_oracle.chat.periods import today
 from wechat_oracle.errors import UserError
 
 MIN_OUTPUT_TOKENS = 200  # a call with less room than this is not worth making
+SMALLEST_TURN = 1000  # no turn starts with less
+LONGEST_CALL_SECONDS = 600  # a reservation that is still open after this will stay
 
 
 class OverBudgetError(UserError):
-    pass
+    """This call does not fit. A smaller or a later one may."""
+
+
+class BudgetSpentError(OverBudgetError):
+    """No more turns can start today."""
 
 
 @dataclass(frozen=True)
@@ -36,40 +43,52 @@ class Tab:
 
 class Reservation(NamedTuple):
     call_id: int
+    tokens: int
     max_output: int
 
 
-def estimate_tokens(text: str) -> int:
-    """About 0.6 for a Chinese character and 0.3 for an English one, rounded up."""
-    return (len(text) + len(text.encode(errors="replace"))) // 6 + 1
+class _Left(NamedTuple):
+    tokens: float
+    of: str
 
 
 class Meter:
     def __init__(self, archive: Archive, budget: Budget) -> None:
         self._archive, self._budget = archive, budget
 
-    def turn_allowance(self, tab: Tab) -> float:
-        """What the turn may still spend: no single one gets more than a tenth of a day's budget."""
-        limits = [limit for limit in (self._budget.per_group, self._budget.total) if limit]
-        return min(limits, default=float("inf")) / 10 - tab.charged
+    def allowance(self, tab: Tab) -> float:
+        """What the turn may still spend."""
+        return self._left(tab).tokens
 
-    def reserve(self, tab: Tab, model: str, prompt: int, max_output: int) -> Reservation:
-        usage, budget = self._archive.usage, self._budget
+    def reserve(self, tab: Tab, purpose: str, model: str, prompt: int, max_output: int) -> Reservation:
         with self._archive.db.write():
-            by_group, by_all = usage.charged_since(today(self._archive.zone).start, tab.group)
-            left = {
-                "this group's WO_BUDGET_DAILY_TOKENS": budget.per_group - by_group
-                if budget.per_group
-                else float("inf"),
-                "WO_BUDGET_TOTAL_DAILY_TOKENS": budget.total - by_all if budget.total else float("inf"),
-                "the tenth of WO_BUDGET_DAILY_TOKENS that one turn may use": self.turn_allowance(tab),
-            }
-            tightest = min(left, key=left.__getitem__)
-            room = int(min(max_output, left[tightest] - prompt))
-            if room < min(max_output, MIN_OUTPUT_TOKENS):
-                raise OverBudgetError(f"The call would go over {tightest}. Raise it, or wait until tomorrow.")
-            return Reservation(usage.reserve(time.time(), tab.group, tab.purpose, model, prompt + room), room)
+            left = self._left(tab)
+            room = int(min(max_output, left.tokens - prompt))
+            if room < min(max_output, MIN_OUTPUT_TOKENS) or (not tab.charged and left.tokens < SMALLEST_TURN):
+                raise self._refusal(tab, left)
+            call_id = self._archive.usage.reserve(time.time(), tab.group, purpose, model, prompt + room)
+            tab.charged += prompt + room
+            return Reservation(call_id, prompt + room, room)
 
     def settle(self, tab: Tab, reservation: Reservation, tokens: Tokens) -> None:
-        tab.charged += tokens.charged
-        self._archive.usage.settle(reservation.call_id, tokens)
+        with self._archive.db.write():
+            self._archive.usage.settle(reservation.call_id, tokens)
+            tab.charged += tokens.charged - reservation.tokens
+
+    def _left(self, tab: Tab, open_after: float = math.inf) -> _Left:
+        """The tightest limit. No single turn gets more than a tenth of a day's budget."""
+        used = self._archive.usage.charged_since(today(self._archive.zone).start, tab.group, open_after)
+        budgets = {"WO_BUDGET_DAILY_TOKENS": self._budget.per_group, "WO_BUDGET_TOTAL_DAILY_TOKENS": self._budget.total}
+        limits = [_Left(math.inf, "")]
+        for (name, budget), spent in zip(budgets.items(), used, strict=True):
+            if budget:
+                limits.append(_Left(budget - spent, f"what is left of today's {name}"))
+                limits.append(_Left(budget // 10 - tab.charged, f"the tenth of {name} that one turn may use"))
+        return min(limits)
+
+    def _refusal(self, tab: Tab, left: _Left) -> OverBudgetError:
+        # Calls that are under way will give back most of what they reserved.
+        for_next_turn = self._left(Tab(tab.group, tab.purpose), open_after=time.time() - LONGEST_CALL_SECONDS)
+        if for_next_turn.tokens < SMALLEST_TURN:
+            return BudgetSpentError(f"No question fits in {for_next_turn.of}. Raise that setting.")
+        return OverBudgetError(f"The call would go over {left.of}. Ask for less, or raise that setting.")

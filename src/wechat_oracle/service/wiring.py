@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from wechat_oracle.agent.agent import Agent, Limits
+from wechat_oracle.agent.finder import Finder
+from wechat_oracle.agent.vision import Vision
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.bot.courier import Courier, Send
 from wechat_oracle.bot.dispatcher import Dispatcher, Manners
@@ -21,21 +23,37 @@ async def open_agent(settings: Settings, archive: Archive) -> AsyncIterator[Agen
     if not (key := settings.llm_api_key.get_secret_value()):
         yield None
         return
-    model = Model(
-        Endpoint(settings.llm_endpoint, key, settings.llm_model, settings.llm_timeout_seconds),
-        Meter(archive, Budget(settings.budget_daily_tokens, settings.budget_total_daily_tokens)),
+    meter = Meter(archive, Budget(settings.budget_daily_tokens, settings.budget_total_daily_tokens))
+    endpoint = Endpoint(
+        settings.llm_endpoint,
+        key,
+        settings.llm_model,
+        settings.llm_timeout_seconds,
+        has_json_mode=settings.llm_json_mode == "native",
     )
+    model, vision, wording = Model(endpoint, meter), _vision(settings, meter), Wording(settings.zone, settings.language)
+    finder = Finder(archive, model, wording, settings.dispatcher_candidate_limit, settings.llm_max_tokens)
     limits = Limits(
         recent_messages=settings.agent_recent_context_chat,
         steps=settings.agent_max_steps,
         tool_calls=settings.agent_max_tool_calls_per_run,
         tool_calls_per_step=settings.agent_max_tool_calls_per_step,
+        image_reads=settings.agent_max_image_reads_per_run,
         output_tokens=settings.llm_chat_max_tokens or settings.llm_max_tokens,
     )
     try:
-        yield Agent(archive, model, Wording(settings.zone, settings.language), settings.bot_name or "小助手", limits)
+        yield Agent(archive, model, vision, finder, wording, settings.bot_name.removeprefix("@") or "小助手", limits)
     finally:
         await model.close()
+        if vision:
+            await vision.model.close()
+
+
+def _vision(settings: Settings, meter: Meter) -> Vision | None:
+    if not (key := settings.vision_api_key.get_secret_value()):
+        return None
+    endpoint = Endpoint(settings.vision_endpoint, key, settings.vision_model, settings.llm_timeout_seconds, "WO_VISION")
+    return Vision(Model(endpoint, meter), settings.media_path, settings.vision_max_images, settings.vision_max_tokens)
 
 
 def build_bot(settings: Settings, archive: Archive, agent: Agent | None, send: Send) -> tuple[Dispatcher, Courier]:

@@ -1,8 +1,10 @@
 """What every slash command has."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
+from wechat_oracle.agent.agent import Agent
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.bot.reply import Reply
 from wechat_oracle.chat.ids import GroupKey
@@ -33,4 +35,9 @@ class SlashCommand(ABC):
         """Take the arguments, or raise RequestError."""
 
     @abstractmethod
-    def run(self) -> Reply: ...
+    def run(self) -> Reply:
+        """The reply, with no model."""
+
+    async def run_with(self, agent: Agent) -> Reply:
+        """The reply when there is a model, for a command that `uses_model`."""
+        return await asyncio.to_thread(self.run)

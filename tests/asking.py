@@ -1,0 +1,91 @@
+"""A small archive to ask about, and the bot running over it in this process."""
+
+import asyncio
+import sqlite3
+import time
+from contextlib import closing
+from itertools import count
+
+import pytest
+from loguru import logger
+
+from harness import ARCHIVE, GROUP, GROUP_NAME, stored
+from wechat_oracle.chat.incoming import Batch, Chat, Name, Post
+from wechat_oracle.llm import client
+from wechat_oracle.service.settings import load_settings
+from wechat_oracle.service.storage import archive_for_writing
+from wechat_oracle.service.wiring import build_bot, open_agent
+
+BOT, OTHER_GROUP = "小助手", "1002@chatroom"
+LAST_MAY = 1_747_274_400  # 2025-05-15 10:00 in Shanghai
+_ids = count(1)
+
+
+class Group:
+    def __init__(self, cli):
+        self._cli, self._clock = cli, LAST_MAY
+
+    def say(self, text, sender="林岚", *, group=GROUP, pause=60, **fields):
+        """Add to the history, and return the message's id."""
+        self._clock += pause
+        return self.store([self._post(text, sender, self._clock, **fields)], group)[0]
+
+    def chatter(self, lines, text="闲聊第{}句"):
+        self._clock += 7200 + lines
+        return self.store([self._post(text.format(n), "路人", self._clock - lines + n) for n in range(lines)])
+
+    def recall(self, msg_id):
+        self.say("撤回了一条消息", kind="revoke", reply_to=self.message(msg_id).wx_msg_id)
+
+    def message(self, msg_id):
+        return next(message for message in stored() if message.msg_id == msg_id)
+
+    def store(self, posts, group=GROUP, wake_since=None):
+        names = [Name(post.sender, "nickname", bytes.fromhex(post.sender[5:]).decode(), post.t) for post in posts]
+        with archive_for_writing(load_settings()) as archive:
+            chat = Chat(group, GROUP_NAME if group == GROUP else "球友群")
+            archive.writer(wake_since=wake_since).store(Batch(chat, posts, names))
+        ids = {message.wx_msg_id: message.msg_id for message in stored()}
+        return [ids[post.wx_msg_id] for post in posts]
+
+    def ask(self, question="周六几点集合"):
+        """The owner asks from the terminal."""
+        return self._cli("agent", "ask", GROUP_NAME, question)
+
+    def tell_bot(self, text, quoting=None, group=GROUP):
+        """A member says this in the group. Returns what the bot says there."""
+        quote = {}
+        if quoting:
+            quoted = self.message(quoting)
+            quote = {"kind": "quote", "reply_to": quoted.wx_msg_id, "quote_text": quoted.body or "[图片]"}
+        self.store([self._post(text, "周野", int(time.time()), **quote)], group, wake_since=0)
+        return asyncio.run(self._answer())
+
+    async def _answer(self):
+        settings, said = load_settings(), []
+        with archive_for_writing(settings) as archive:
+            async with open_agent(settings, archive) as agent:
+                dispatcher, courier = build_bot(settings, archive, agent, lambda _, text: said.append(text) or "sent")
+                async with asyncio.TaskGroup() as turns:
+                    await dispatcher.take_up(turns)
+                await courier.deliver()
+        return "\n".join(said)
+
+    def _post(self, text, sender, t, **fields):
+        return Post(t=t, wx_msg_id=str(next(_ids)), sender=f"wxid_{sender.encode().hex()}", body=text, **fields)
+
+
+def usage():
+    with closing(sqlite3.connect(ARCHIVE)) as db:
+        db.row_factory = sqlite3.Row
+        return [dict(row) for row in db.execute("SELECT * FROM usage ORDER BY call_id")]
+
+
+@pytest.fixture(name="group")
+def group_fixture(cli, configure, monkeypatch):
+    configure(bot_name=BOT, reply_max_per_minute=0, reply_mention_policy="never")
+    monkeypatch.setattr(client, "RETRY_PAUSES", (0, 0))
+    logger.remove()  # an earlier test's stderr is closed by now
+    group = Group(cli)
+    group.say("大家好")
+    return group
