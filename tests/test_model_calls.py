@@ -115,6 +115,15 @@ def test_a_greedy_turn_stays_within_a_tenth_of_any_budget_and_still_answers(grou
     assert sum(row["charged"] for row in usage()) <= budget // 10
 
 
+def test_long_reasoning_does_not_crowd_out_the_answer(group, model, configure):
+    configure(budget_daily_tokens=300_000)
+    function = {"name": "search_group_messages", "arguments": "{}"}
+    message = {"reasoning_content": "Hmm, wait. " * 3000, "tool_calls": [{"id": "a", "function": function}]}
+    model.script(raw({"choices": [{"message": message}], "usage": {"prompt_tokens": 2000, "completion_tokens": 5000}}))
+    model.script("八点")
+    assert group.ask().out == "八点\n"
+
+
 def test_a_small_budget_shows_fewer_recent_messages_the_newest_first(group, model, configure):
     configure(budget_daily_tokens=80_000)
     group.chatter(100, "第{}句" + "长" * 100)

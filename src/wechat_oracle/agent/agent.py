@@ -77,7 +77,6 @@ class _Turn:
         )
         self._calls_left = agent.limits.tool_calls
         self._conversation: list[Json] = [{"role": "system", "content": prompt("rules", name=agent.name)}]
-        self._wrap_up: Json = {"role": "user", "content": prompt("wrap_up")}
         self._allowance = 0.0
         self._member_names: list[str] = []
 
@@ -101,7 +100,7 @@ class _Turn:
                 break
             await self._recount()
 
-        said = await model.complete(self._tab, [*self._conversation, self._wrap_up], limits.output_tokens)
+        said = await model.complete(self._tab, self._closing(), limits.output_tokens)
         if not said.text:
             fix = "Raise WO_LLM_MAX_TOKENS" if said.cut_short else "Try again, or set another WO_LLM_MODEL"
             raise ModelError(f"The model gave no answer. {fix}.")
@@ -176,9 +175,16 @@ class _Turn:
     async def _recount(self) -> None:
         self._allowance = await asyncio.to_thread(self._agent.model.meter.allowance, self._tab)
 
+    def _closing(self) -> list[Json]:
+        """The last call offers no tools, so the reasoning need not be paid for again."""
+        said = (
+            each | {"reasoning_content": ""} if "reasoning_content" in each else each for each in self._conversation
+        )
+        return [*said, {"role": "user", "content": prompt("wrap_up")}]
+
     def _spare(self) -> float:
         """What the allowance holds beyond the last call."""
-        return self._allowance - worst_case([self._conversation, self._wrap_up]) - MIN_OUTPUT_TOKENS
+        return self._allowance - worst_case(self._closing()) - MIN_OUTPUT_TOKENS
 
     def _step_cost(self) -> int:
         return worst_case([self._conversation, self._toolset.schemas])

@@ -15,16 +15,18 @@ QUOTATION_WIDTH = 80
 
 _MARKS = re.compile(rf"```.*?```|`[^`\n]*`| ?(?P<marks>(?:{MARK})+)", re.DOTALL | re.IGNORECASE)  # code is left alone
 # What we turn a citation into, and a line of the record. A model sees both in the chat, and imitates them.
-_LABEL = r"[^()（）;；\n]{1,40}? \d{4}-\d\d-\d\d(?: \d\d:\d\d)?"
+_LABEL = r"[^()（）;；\n]{1,40}?\d{4}-\d\d-\d\d(?: \d\d:\d\d)?"
 _LABELS = re.compile(rf" ?[（(]({_LABEL}(?:[;；]{_LABEL})*)[)）]")
-_JUST_A_DATE = re.compile(r"截[止至]|[至到从自于即]|[周星期]+[一二三四五六日]|(?i:until|due|by|on|since|from)\b|\d{4}-")
+_JUST_A_DATE = re.compile(
+    r"截[止至]|[周星期][一二三四五六日]|[至到从自于即是为定期间:：] \d|\b(?i:until|due|by|on|since|from)\b|\A\S+\Z"
+)
 _MINUTE = r"(?:\d{4}-)?\d\d-\d\d \d\d:\d\d"
 _RECORD = re.compile(rf"(?:\[\d+\] {_MINUTE}|\[{_MINUTE}\]) (?P<name>[^:：\n]{{1,40}})[:：] ?(?P<words>.+)")
 
 _QUOTATION = r'“[^“”]+”|「[^「」]+」|『[^『』]+』|‘[^‘’\n]{4,}’|"[^"\n]+"'
 _SENTENCE = re.compile(rf"(?:{_QUOTATION}|[:：]\s+|\.(?!\s)|[^。！？!?.\n])+[。！？!?.]*(?: ?{MARK})*")
 _SAYS = r"说|讲|写道|写着|写的|提到|表示|称|回复|回答|问|原话|原文|said|says|wrote|writes|replied|asked|told \w+"
-_INTRODUCED = re.compile(rf"(?:(?P<verb>{_SAYS})[过了道的是]*|.[:：])[\s,，:：*`>]*\Z")
+_INTRODUCED = re.compile(rf"(?:(?P<verb>{_SAYS})[过了道的是]*|.[:：])(?:[\s,，:：*`>]|{MARK})*\Z")
 _SUGGESTED = re.compile(r"(?:可以|不妨|建议|试试|你就|could|can|try)[^,，。]{0,12}\Z")
 _SIGNED = re.compile(rf"[\s*`,，]*(?:——|[^,，。“”]{{1,20}}?(?:{_SAYS})的?[。.]?\Z)")
 _CITED = re.compile(rf"[\s*`。.,，]*(?:(?P<marks>{MARK})|(?P<labels>{_LABELS.pattern}))")
@@ -61,9 +63,10 @@ class _Check:
         return self._cite(self._messages(numbers_in(match["marks"])))
 
     def labels(self, match: re.Match[str]) -> str:
-        if _JUST_A_DATE.match(match[1]) and not self._named_in(match[1]):
+        if _JUST_A_DATE.search(match[1]) and not self._named_in(match[1]):
             return match[0]
-        claimed = {re.sub(r" \d\d:\d\d\Z", "", label.strip()) for label in re.split("[;；]", match[1])}
+        bare = (re.sub(r"[ ,，]*(\d{4}-\d\d-\d\d).*", r" \1", label) for label in re.split("[;；]", match[1]))
+        claimed = {label.strip() for label in bare}
         return self._cite([message for message in self._shown.values() if self._label(message) in claimed])
 
     def record(self, match: re.Match[str]) -> str:

@@ -42,7 +42,7 @@ async def open_agent(settings: Settings, archive: Archive) -> AsyncIterator[Agen
         output_tokens=settings.llm_chat_max_tokens or settings.llm_max_tokens,
     )
     try:
-        yield Agent(archive, model, vision, finder, wording, settings.bot_name.removeprefix("@") or "小助手", limits)
+        yield Agent(archive, model, vision, finder, wording, settings.bot_name or "小助手", limits)
     finally:
         await model.close()
         if vision:
