@@ -129,6 +129,16 @@ def test_a_missing_picture_is_filled_in_by_a_later_import_and_kept_once(cli, exp
     assert len(list(Path("data/media").rglob("*.*"))) == 1
 
 
+def test_another_sources_copy_of_a_picture_leaves_no_stray_file(cli):
+    picture = row("images/1.png", localType=3)
+    for folder in ("first", "second"):
+        Path(folder, "images").mkdir(parents=True)
+        Path(folder, "images/1.png").write_text(folder)
+        cli("ingest", "backfill", write_export([picture], f"{folder}/a.json"))
+
+    assert [path.read_text() for path in Path("data/media").rglob("*.*")] == ["first"]
+
+
 def test_nothing_outside_the_exports_folder_is_read(cli, home):
     secret = home / "secret.png"
     secret.write_bytes(b"secret")

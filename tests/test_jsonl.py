@@ -52,6 +52,12 @@ def test_a_sender_with_only_a_name_is_one_member_whom_the_group_never_hears_name
         assert "老王" not in repr(archive.messages.load([found[0].msg_id], Audience.GROUP))
 
 
+def test_a_sender_known_only_by_name_gives_way_to_their_real_id(imported):
+    imported(line("早", wx_msg_id="1", sender_wxid=None))
+
+    assert [m.member.id for m in imported(line("早", wx_msg_id="1"))] == ["wxid_lan"]
+
+
 def test_the_newest_names_win_whatever_the_order_of_lines(imported, cli):
     messages = imported(
         line("a"),

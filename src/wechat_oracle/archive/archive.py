@@ -38,6 +38,8 @@ class Archive:
         if create and not self.path.exists():
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.touch(mode=0o600)
+        if self.path.is_dir():
+            raise UserError(f"{self.path} is a folder. Point WO_DB_PATH at a file.")
         if not self.path.is_file():
             raise UserError(
                 f"There is no archive at {self.path}. Run `wechat-oracle ingest backfill`, or set WO_DB_PATH."

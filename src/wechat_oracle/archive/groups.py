@@ -40,7 +40,10 @@ class Groups:
         return found[0]
 
     def ensure(self, chat: Chat) -> GroupKey:
-        """Add the group if it is new, and keep the newest name that any source gave it."""
+        """Add the group if it is new, and keep the newest name that any source gave it.
+
+        A forgotten group is not added, and gets a key that no row has, until a message of it is kept.
+        """
         key: GroupKey = self._db.value("SELECT group_key FROM groups WHERE group_id = ?", chat.id) or self._db.value(
             "INSERT INTO groups (group_id, name) VALUES (?, ?) RETURNING group_key", chat.id, chat.id
         )
@@ -49,7 +52,7 @@ class Groups:
                 "UPDATE groups SET name = ?, named_at = ? WHERE group_key = ? AND named_at <= ?",
                 *(chat.name, chat.seen_at, key, chat.seen_at),
             )
-        return key
+        return key or GroupKey(0)
 
     def admit(self, key: GroupKey, times: Sequence[int]) -> int:
         """Count in new messages with these times, and return the `arrival` of the first."""

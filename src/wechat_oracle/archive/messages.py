@@ -1,7 +1,7 @@
 """Reading messages. Every read passes the audience's visibility filter here."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from wechat_oracle.archive.database import Database, Row, as_json
 from wechat_oracle.archive.members import name_column
@@ -61,6 +61,9 @@ class Messages:
         ):
             found[msg_id].append(Forwarded(sender, body, kind, t, url, depth, MediaFile(path, size) if path else None))
         return {msg_id: tuple(lines) for msg_id, lines in found.items()}
+
+    def unused(self, files: Iterable[MediaFile]) -> list[MediaFile]:
+        return [file for file in files if not self._db.value("SELECT 1 FROM media WHERE path = ?", file.path)]
 
     def recent(self, group: GroupKey, count: int, audience: Audience, *, talk_only: bool = False) -> list[Message]:
         """The newest messages, oldest first. `talk_only` leaves out slash commands and the bot's own."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from wechat_oracle.cli.output import JsonFlag, complain, note, print_json, progress_display
+from wechat_oracle.errors import UserError
 
 if TYPE_CHECKING:
     from wechat_oracle.archive.archive import Archive
@@ -30,6 +31,8 @@ def backfill(
 
     settings = load_settings()
     files = [file for path in paths for file in exports_in(path)]
+    if settings.archive_path.resolve() in map(Path.resolve, files):
+        raise UserError(f"{settings.archive_path} is the archive itself. If it is from 0.1, `init-db` converts it.")
     all_clean = True
     with archive_for_writing(settings) as archive:
         for file in files:
@@ -48,7 +51,8 @@ def backfill(
 def _import(settings: Settings, archive: Archive, file: Path, file_format: str | None) -> tuple[Report, bool]:
     from wechat_oracle.media.store import MediaStore
     from wechat_oracle.sources.backfill import import_file
-    from wechat_oracle.sources.formats import READERS, read_recognised
+    from wechat_oracle.sources.formats import READERS, format_of, read_recognised
+    from wechat_oracle.sources.oracle import carry_memory
 
     clean = True
     with progress_display(file.name, file.stat().st_size) as advance:
@@ -63,4 +67,8 @@ def _import(settings: Settings, archive: Archive, file: Path, file_format: str |
                 complain(f"{file}: {chunk.failure}")
 
         reader = READERS[file_format] if file_format else read_recognised
-        return import_file(archive, MediaStore(settings.media_path), file, reader, on_chunk), clean
+        report = import_file(archive, MediaStore(settings.media_path), file, reader, on_chunk)
+    if report.read and (file_format or format_of(file)) == "oracle":
+        for left_out in carry_memory(archive, file, settings.data_dir / "personas"):
+            note(left_out)
+    return report, clean

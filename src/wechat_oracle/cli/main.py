@@ -6,7 +6,21 @@ import sys
 
 import typer
 
-from wechat_oracle.cli import ask, backfill, demo, history, maintain, search, serve, status, weflow, worker
+from wechat_oracle.cli import (
+    ask,
+    backfill,
+    backup,
+    demo,
+    export,
+    forget,
+    history,
+    maintain,
+    search,
+    serve,
+    status,
+    weflow,
+    worker,
+)
 from wechat_oracle.cli.output import complain
 from wechat_oracle.errors import UserError
 
@@ -18,14 +32,18 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 ingest = typer.Typer(help="Bring messages into the archive.", no_args_is_help=True)
+workers = typer.Typer(help="Run background work on its own.", no_args_is_help=True)
 weflow_commands = typer.Typer(help="Look at what WeFlow offers.", no_args_is_help=True)
 agent = typer.Typer(help="Use the agent from the terminal.", no_args_is_help=True)
 
 app.command()(demo.demo)
 app.command()(serve.run)
 app.command()(search.search)
+app.command()(export.export)
 app.command()(status.status)
 app.command()(serve.dispatcher)
+app.command()(backup.backup)
+app.command()(forget.forget)
 app.command()(maintain.init_db)
 app.command()(maintain.reindex)
 app.add_typer(ingest, name="ingest")
@@ -34,7 +52,6 @@ ingest.command()(serve.live)
 ingest.command()(history.history)
 app.add_typer(agent, name="agent")
 agent.command()(ask.ask)
-workers = typer.Typer(help="Run background work on its own.", no_args_is_help=True)
 app.add_typer(workers, name="worker")
 workers.command()(worker.mm)
 app.add_typer(weflow_commands, name="weflow")

@@ -30,11 +30,11 @@ class MediaStore:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         return shutil.disk_usage(self.root).free
 
-    def keep(self, media: MediaFile, source: Path) -> None:
-        """Copy the file in, whole or not at all."""
+    def keep(self, media: MediaFile, source: Path) -> bool:
+        """Copy the file in, whole or not at all. False: it was there already."""
         target = self.root / media.path
         if target.is_file() and target.stat().st_size == media.size:
-            return
+            return False
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         target.parent.mkdir(mode=0o700, exist_ok=True)
         handle, name = tempfile.mkstemp(dir=target.parent, suffix=".part")
@@ -44,3 +44,7 @@ class MediaStore:
             Path(name).replace(target)
         finally:
             Path(name).unlink(missing_ok=True)
+        return True
+
+    def remove(self, media: MediaFile) -> None:
+        (self.root / media.path).unlink(missing_ok=True)

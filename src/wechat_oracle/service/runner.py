@@ -12,6 +12,7 @@ from loguru import logger
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.bot.courier import print_reply
 from wechat_oracle.errors import UserError
+from wechat_oracle.service.backups import back_up_daily
 from wechat_oracle.service.logs import start_logging
 from wechat_oracle.service.recording import downloader_from, server_from
 from wechat_oracle.service.settings import Settings
@@ -68,7 +69,7 @@ async def _serve(settings: Settings, archive: Archive, server: Server | None, *,
             jobs.append(partial(_ring_on_commits, archive, on_stored))
         if record:
             transcriber = build_transcriber(settings, archive)
-            jobs.append(transcriber.run)
+            jobs += [transcriber.run, partial(back_up_daily, settings)]
             listeners.append(transcriber.wake)
         async with asyncio.TaskGroup() as tasks:
             for job in jobs:

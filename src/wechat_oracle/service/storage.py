@@ -1,7 +1,10 @@
 """Opening the archive that the settings name."""
 
+import sys
+
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.service.settings import Settings
+from wechat_oracle.service.upgrade import convert_old_archive
 
 
 def archive_for_reading(settings: Settings) -> Archive:
@@ -9,4 +12,5 @@ def archive_for_reading(settings: Settings) -> Archive:
 
 
 def archive_for_writing(settings: Settings) -> Archive:
+    convert_old_archive(settings, lambda text: print(text, file=sys.stderr))
     return Archive(settings.archive_path, settings.zone, create=True)

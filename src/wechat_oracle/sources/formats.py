@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from wechat_oracle.errors import UserError
+from wechat_oracle.sources import jsonl, oracle
 from wechat_oracle.sources.chatlab import files as chatlab
 from wechat_oracle.sources.reading import Item, SourceFile, open_text
 from wechat_oracle.sources.weflow import export, saved_page
@@ -16,6 +17,8 @@ READERS: dict[str, Reader] = {
     "weflow-api": saved_page.read,
     "chatlab": chatlab.read_json,
     "chatlab-jsonl": chatlab.read_jsonl,
+    "jsonl": jsonl.read,
+    "oracle": oracle.read,
 }
 
 # Keys that give a format away, in whatever order they were saved. The first format with one of them wins.

@@ -18,7 +18,7 @@ from wechat_oracle.chat.kinds import Kind, Type
 from wechat_oracle.chat.message import Visibility
 from wechat_oracle.sources.old_text import read_old_text
 from wechat_oracle.sources.reading import Item, Problem, SourceFile
-from wechat_oracle.sources.weflow.raw import _DATATYPES
+from wechat_oracle.sources.weflow import raw
 
 Id = Annotated[str, Meta(min_length=1)] | int
 MessageId = str | int | float | None
@@ -26,7 +26,7 @@ AuthorName = Literal["member", "owner", "bot"]
 VisibilityName = Literal["visible", "quote_hidden", "withheld", "recalled"]
 FindMedia = Callable[[str], MediaFile | None]
 
-DATATYPES = {int(number): kind for number, kind in _DATATYPES.items()}
+DATATYPES = {int(number): kind for number, kind in raw.DATATYPES.items()}
 
 
 class KnownName(Struct):

@@ -14,8 +14,11 @@ def store_with_media(
     archive: Archive, writer: Writer, batch: Batch, store: MediaStore, sources: Mapping[str, str]
 ) -> None:
     """Files go in first, so that no row ever points at nothing. Those of erased messages stay out."""
-    if sources:
-        for post in without_erased(archive.db, batch).posts:
-            for media in filter(None, [post.media, *(child.media for child in post.children)]):
-                store.keep(media, Path(sources[media.path]))
+    copied = []
+    for post in without_erased(archive.db, batch).posts if sources else ():
+        for media in filter(None, [post.media, *(child.media for child in post.children)]):
+            if store.keep(media, Path(sources[media.path])):
+                copied.append(media)  # noqa: PERF401
     writer.store(batch)
+    for media in archive.messages.unused(copied):  # their messages already had a file, from another source
+        store.remove(media)

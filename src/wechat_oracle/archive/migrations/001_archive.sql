@@ -47,8 +47,11 @@ CREATE TABLE media (
     media_key INTEGER PRIMARY KEY,
     path TEXT NOT NULL UNIQUE,
     size INTEGER NOT NULL,
-    group_key INTEGER -- the first group to bring it, which is charged for its size
+    group_key INTEGER, -- the first group to bring it, which is charged for its size
+    reading TEXT, -- what an engine made of it, kept for the next message that carries it. NULL: not read yet
+    failure TEXT
 );
+CREATE INDEX media_failed ON media (path) WHERE failure IS NOT NULL;
 CREATE TRIGGER media_added AFTER INSERT ON media
 BEGIN UPDATE groups SET media_bytes = media_bytes + new.size WHERE group_key = new.group_key; END;
 CREATE TRIGGER media_removed AFTER DELETE ON media
@@ -83,6 +86,11 @@ CREATE UNIQUE INDEX messages_by_wx_id ON messages (group_key, wx_msg_id, kind = 
 CREATE INDEX messages_in_order ON messages (group_key, t, seq);
 CREATE INDEX messages_by_target ON messages (group_key, reply_to) WHERE reply_to IS NOT NULL;
 CREATE INDEX messages_unidentified ON messages (group_key, t) WHERE coalesce(wx_msg_id, '~') >= '~';
+-- The messages that wait for a transcript: as a queue for each engine, and by file.
+CREATE INDEX messages_unread ON messages (kind = 'voice', t)
+WHERE transcript IS NULL AND media_key IS NOT NULL AND kind IN ('image', 'sticker', 'voice');
+CREATE INDEX messages_unread_by_file ON messages (media_key)
+WHERE transcript IS NULL AND media_key IS NOT NULL AND kind IN ('image', 'sticker', 'voice');
 
 CREATE TABLE forwarded (
     msg_id INTEGER NOT NULL REFERENCES messages,
@@ -106,13 +114,6 @@ CREATE TABLE downloads (
     due_at REAL DEFAULT 0
 );
 CREATE INDEX downloads_in_turn ON downloads (due_at, t DESC, group_key) WHERE due_at IS NOT NULL;
-
--- What was erased on purpose, so that no source brings it back. NULL means "any".
-CREATE TABLE erasures (
-    group_id TEXT,
-    member_id TEXT,
-    before_t INTEGER NOT NULL
-);
 
 -- rowid = group_key << 32 | arrival
 CREATE VIRTUAL TABLE text_index USING fts5 (tokens, content = '', detail = none, columnsize = 0, tokenize = ascii);
@@ -169,6 +170,7 @@ CREATE TABLE outbox (
 CREATE INDEX outbox_open ON outbox (state) WHERE state IN ('queued', 'sending');
 CREATE INDEX outbox_by_time ON outbox (sent_at);
 CREATE INDEX outbox_by_turn ON outbox (turn_id);
+CREATE INDEX outbox_by_echo ON outbox (echo) WHERE echo IS NOT NULL;
 
 CREATE TABLE usage (
     call_id INTEGER PRIMARY KEY,
@@ -182,3 +184,54 @@ CREATE TABLE usage (
     output_tokens INTEGER
 );
 CREATE INDEX usage_by_time ON usage (at);
+
+-- Every version of a group's two documents. The one written last is in force.
+CREATE TABLE memory_versions (
+    version_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    document TEXT NOT NULL CHECK (document IN ('group_memory', 'persona_drift')),
+    text TEXT NOT NULL,
+    written_at REAL NOT NULL,
+    turn_id INTEGER REFERENCES turns -- NULL when no turn of this archive wrote it
+);
+CREATE INDEX memory_versions_in_order ON memory_versions (group_key, document, written_at);
+
+-- Lurking has read every message of the group up to this one.
+CREATE TABLE lurk_cursors (
+    group_key INTEGER PRIMARY KEY REFERENCES groups,
+    msg_id INTEGER NOT NULL,
+    moved_at REAL NOT NULL
+);
+
+-- What was erased on purpose, so that no source brings it back. Members and words are kept only as digests.
+CREATE TABLE erasures (
+    group_id TEXT, -- NULL: every group
+    subject TEXT NOT NULL CHECK (subject IN ('everyone', 'member', 'name', 'reply', 'group')),
+    digest INTEGER NOT NULL,
+    length INTEGER NOT NULL, -- of a name or a reply, which is looked for inside other text
+    before_t INTEGER NOT NULL
+);
+
+-- A reply may say whose words it quotes by nothing but their id.
+CREATE TABLE erased_ids (
+    group_digest INTEGER NOT NULL,
+    wx_msg_id TEXT NOT NULL,
+    part TEXT NOT NULL CHECK (part IN ('whole', 'quotes_of_it', 'its_quote')),
+    PRIMARY KEY (group_digest, wx_msg_id, part)
+) WITHOUT ROWID;
+
+-- Sources go on listing a forgotten group. It stays out, name and all, until it has a message to keep.
+CREATE TRIGGER forgotten_group BEFORE INSERT ON groups
+WHEN EXISTS (SELECT 1 FROM erasures WHERE subject = 'group' AND group_id = NEW.group_id)
+BEGIN SELECT RAISE(IGNORE); END;
+CREATE TRIGGER forgotten_alias BEFORE INSERT ON group_aliases
+WHEN EXISTS (SELECT 1 FROM erasures WHERE subject = 'group' AND group_id = NEW.group_id)
+BEGIN SELECT RAISE(IGNORE); END;
+
+-- A turn that was erased while another process was running it leaves nothing behind.
+CREATE TRIGGER erased_turn_reply BEFORE INSERT ON outbox
+WHEN NOT EXISTS (SELECT 1 FROM turns WHERE turn_id = NEW.turn_id)
+BEGIN SELECT RAISE(IGNORE); END;
+CREATE TRIGGER erased_turn_source BEFORE INSERT ON turn_sources
+WHEN NOT EXISTS (SELECT 1 FROM turns WHERE turn_id = NEW.turn_id)
+BEGIN SELECT RAISE(IGNORE); END;

@@ -1,5 +1,6 @@
 """Telling whether an incoming post is a message that is already stored."""
 
+import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -51,7 +52,7 @@ class Matcher:
             if not self._is_taken(row.msg_id):
                 candidates[_slot(row.post)].append(row)
         if candidates:
-            for fits in (_same_words, _could_be_same):
+            for fits in (operator.eq, _same_words, _could_be_same):
                 for index in unmatched:
                     matches[index] = matches[index] or self._pick(candidates[_slot(posts[index])], posts[index], fits)
         return matches

@@ -22,7 +22,7 @@ class TranscriptWriter(Writer):
         with db.write():
             version.require_current(db)
             waiting = db.rows(
-                f"""SELECT group_key, msg_id, t, media.reading
+                f"""SELECT m.group_key, msg_id, t, media.reading
                     FROM media CROSS JOIN messages m INDEXED BY messages_unread_by_file USING (media_key)
                     WHERE path = ? AND media.reading IS NOT NULL AND {UNREAD} LIMIT {BATCH}""",
                 path,

@@ -58,7 +58,6 @@ def _items(
     chat_id = _chat_id(meta, people) or file.path.stem
     yield Chat(GroupId(chat_id), meta.name or "")
     reader, newest = RowReader(meta, file.zone, file.media), 0
-    yield from (name for person in people for name in person.names(0))
     for row in rows:
         if isinstance(row, Row):
             for item in reader.read(row):

@@ -19,7 +19,7 @@ MAX_FORWARD_DEPTH = 100  # deeper lines are kept, as one line of text
 
 _FLAWS = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.DOTALL)
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
-_DATATYPES: dict[str, Kind] = {
+DATATYPES: dict[str, Kind] = {
     "1": "text",
     "2": "image",
     "3": "voice",
@@ -115,7 +115,7 @@ def _forwarded(holder: Element | None, depth: int, t: int, zone: ZoneInfo) -> It
         yield Forwarded("", _all_words(holder), t=t, depth=depth)
         return
     for item in (holder if len(holder) else _parse(holder.text or "")).iterfind("recordinfo/datalist/dataitem"):
-        kind = _DATATYPES.get(item.get("datatype", "1"), "unknown")
+        kind = DATATYPES.get(item.get("datatype", "1"), "unknown")
         words = [_text(item, "datatitle"), "" if kind == "forward" else _text(item, "datadesc")]
         body = " ".join(filter(None, words)) or _text(item, ".//poiname") * (kind == "location")
         when = _number(item, "srcMsgCreateTime", "dataitemsource/createtime") or _local_time(item, zone) or t

@@ -1,1 +1,0 @@
-CREATE INDEX outbox_by_echo ON outbox (echo) WHERE echo IS NOT NULL;
