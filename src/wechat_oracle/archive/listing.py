@@ -6,13 +6,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from wechat_oracle.archive.database import Database, as_json
-from wechat_oracle.archive.index.tokens import fold
 from wechat_oracle.archive.members import Members
 from wechat_oracle.archive.messages import Messages
 from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.ids import MemberId
 from wechat_oracle.chat.incoming import NameKind
 from wechat_oracle.chat.message import Audience, Group, Message
+from wechat_oracle.chat.spelling import fold
 
 _PAGE = 200
 

@@ -1,11 +1,13 @@
 """Members, and the names they have had."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.chat.ids import GroupKey, MemberId, MemberKey
 from wechat_oracle.chat.incoming import Name
 from wechat_oracle.chat.message import Audience
+from wechat_oracle.chat.spelling import fold, is_symbol, is_word, runs
 from wechat_oracle.chat.wording import one_line
 from wechat_oracle.errors import RequestError
 
@@ -56,6 +58,22 @@ class Members:
     def public_names(self, group: GroupKey) -> list[str]:
         return self._db.column("SELECT public_name FROM members WHERE group_key = ? AND public_name != ''", group)
 
+    def named_in(self, group: GroupKey, text: str, audience: Audience) -> dict[MemberKey, str]:
+        """The members whom the text seems to name, and the words that do."""
+        said = runs(text)
+        names = self._db.rows(
+            f"""SELECT member_key, name FROM members JOIN member_names USING (member_key)
+                WHERE group_key = ? AND (? OR {_PUBLIC}) ORDER BY name""",
+            *(group, audience is not Audience.GROUP),
+        )
+        return {
+            key: called
+            for key, name in names
+            if (called := _called(name))
+            and said != [called]  # by itself, a name is a word to look for
+            and any(called == run if is_word(called) else called in run for run in said)
+        }
+
     def find(self, groups: Iterable[GroupKey], reference: str, audience: Audience) -> list[MemberKey]:
         """The one person meant by an id, a name they have had, or part of one: their key in each group."""
         known = self._db.rows(
@@ -86,4 +104,12 @@ class Members:
 
 
 def _plain(name: str) -> str:
-    return one_line(name).casefold()
+    return fold(one_line(name))
+
+
+@lru_cache(maxsize=20_000)
+def _called(name: str) -> str:
+    """What people would type of a name such as 林岚-3栋202, if it is long enough to tell."""
+    longest = max((run for run in runs(name) if not run.isdigit()), key=len, default="")
+    longest = "".join(char for char in longest if not is_symbol(char))
+    return longest if len(longest) > 1 else ""

@@ -8,18 +8,19 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct
 
 from wechat_oracle.chat.ids import MsgId
-from wechat_oracle.chat.kinds import Kind, kinds_named
-from wechat_oracle.chat.periods import Moment, period_of
+from wechat_oracle.chat.kinds import KINDS, Kind, kinds_named
+from wechat_oracle.chat.periods import Moment, period_of, read_period
+from wechat_oracle.chat.spelling import fold
 from wechat_oracle.errors import RequestError
 
+_QUOTED = r"""["“「](?P<quoted>[^"”」]{1,80})["”」]"""
 # A name picked from WeChat's @ list ends in U+2005 and may hold spaces.
-_FILTER = re.compile(
-    r"""(?:^|(?<=\s))(?:
-        @(?P<picked>[^@\u2005\n]{1,40})\u2005
-      | (?P<key>(?:from|since|until|type)[:：][ ]?|@) (?:["“「](?P<quoted>[^"”」]{1,80})["”」] | (?P<word>\S+))
-    )""",
+_PIECE = re.compile(
+    rf"""(?:(?P<key>from|since|until|type)[:：][ ]?)?
+         (?: @(?P<picked>[^@\u2005\n]{{1,40}})\u2005 | (?P<at>@)?{_QUOTED} | (?P<word>\S+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_LONGEST_PERIOD = 3  # words, as in "last 3 hours"
 
 
 class Filters(Struct, frozen=True, kw_only=True):
@@ -29,6 +30,7 @@ class Filters(Struct, frozen=True, kw_only=True):
     kinds: frozenset[Kind] = frozenset()
     talk_only: bool = False  # leave out slash commands and the bot's own messages
     without: frozenset[MsgId] = frozenset()  # these neither match nor lend context
+    zone: ZoneInfo | None = None  # with it, a period that the query's words mention ranks higher
 
     @classmethod
     def of(
@@ -40,12 +42,18 @@ class Filters(Struct, frozen=True, kw_only=True):
         types: Iterable[str] = (),
     ) -> Self:
         """Build filters from what a person wrote. `since` and `until` both include the period they name."""
-        return cls(
+        filters = cls(
             sender=sender or "",
             start=period_of(since, zone).start if since else 0,
             end=period_of(until, zone).end if until else 2**32,
-            kinds=frozenset(kind for name in types for kind in kinds_named(name)),
+            kinds=frozenset(
+                kind for names in types for name in re.findall("[^,，、]+", names) for kind in _kinds(name)
+            ),
+            zone=zone,
         )
+        if filters.start >= filters.end and since and until:
+            raise RequestError(f"'{since}' is after '{until}'. Swap them.", "开始日期比结束日期还晚，是不是写反了？")
+        return filters
 
     @property
     def narrows(self) -> bool:
@@ -54,12 +62,53 @@ class Filters(Struct, frozen=True, kw_only=True):
 
 def split_filters(text: str, zone: ZoneInfo) -> tuple[str, Filters]:
     """Split `from:林岚 since:2026-05 包车` into its words and its filters."""
-    given: dict[str, str] = {}
-    for match in _FILTER.finditer(text):
-        key = (match["key"] or "").rstrip(":： @").lower() or "from"
+    words, given = split_query(text, zone)
+    return words, Filters.of(zone, given.get("from"), given.get("since"), given.get("until"), [given.get("type", "")])
+
+
+def split_query(
+    text: str, zone: ZoneInfo, known: dict[str, str] | None = None, *, mentions: bool = True
+) -> tuple[str, dict[str, str]]:
+    """The words, and what was written for each filter, here or in `known`. With `mentions`, @name means from:name."""
+    pieces = list(_PIECE.finditer(text))
+    words: list[str] = []
+    given = dict(known or {})
+    while pieces:
+        piece = pieces.pop(0)
+        key = (piece["key"] or "").lower()
+        value = piece["picked"] or piece["quoted"] or piece["word"]
+        if not key and mentions and piece[0].startswith("@") and piece[0] != "@":
+            key, value = "from", value.removeprefix("@")
+        if not key:
+            words.append(piece[0].strip())
+            continue
         if key in given:
             raise RequestError(f"'{key}:' is given twice. Keep one.", f"{key}: 只能写一次")
-        given[key] = match["picked"] or match["quoted"] or match["word"]
-    types = given["type"].replace("，", ",").split(",") if "type" in given else ()
-    filters = Filters.of(zone, given.get("from"), given.get("since"), given.get("until"), types)
-    return " ".join(_FILTER.sub(" ", text).split()), filters
+        if key in ("since", "until"):  # since:last week
+            following = [value, *(later[0] for later in pieces[: _LONGEST_PERIOD - 1])]
+            size = next((size for size in _sizes(following) if read_period(" ".join(following[:size]), zone)), 1)
+            value, pieces = " ".join(following[:size]), pieces[size - 1 :]
+        given[key] = value
+    if not given.keys() & {"since", "until"}:
+        words, given = _with_bare_period(words, given, zone)
+    return " ".join(re.sub(rf"\A{_QUOTED}\Z", r"\1", word) for word in words), given
+
+
+def _with_bare_period(words: list[str], given: dict[str, str], zone: ZoneInfo) -> tuple[list[str], dict[str, str]]:
+    """An unquoted period before or after the words is a filter, unless nothing else would be left to look for."""
+    for size in _sizes(words):
+        for period, rest in ((words[:size], words[size:]), (words[-size:], words[:-size])):
+            if (rest or given) and read_period(said := " ".join(period), zone, plain=True):
+                return rest, given | {"since": said, "until": said}
+    return words, given
+
+
+def _sizes(words: list[str]) -> range:
+    return range(min(_LONGEST_PERIOD, len(words)), 0, -1)
+
+
+def _kinds(name: str) -> frozenset[Kind]:
+    """The kinds meant by a type's or a kind's name, or by its label in either language."""
+    wanted = fold(name)
+    labelled = (kind for kind, about in KINDS.items() if wanted in (about.chinese, about.english.lower()))
+    return kinds_named(next(labelled, wanted) if wanted else name)

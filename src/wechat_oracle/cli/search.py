@@ -7,7 +7,8 @@ import typer
 from wechat_oracle.cli.output import JsonFlag, note, print_json
 
 if TYPE_CHECKING:
-    from wechat_oracle.chat.message import Hit
+    from wechat_oracle.chat.message import Hit, Message
+    from wechat_oracle.chat.wording import Wording
 
 WIDTH = 160
 
@@ -20,41 +21,77 @@ def search(
     sender: Annotated[
         str | None, typer.Option("--from", help="A name the sender has had, part of one, or an id.")
     ] = None,
-    since: Annotated[str | None, typer.Option(help="From this year, month or day, such as 2026-05.")] = None,
-    until: Annotated[str | None, typer.Option(help="Up to the end of this year, month or day.")] = None,
+    since: Annotated[str | None, typer.Option(help="From this date or period, such as 2026-05 or 上周.")] = None,
+    until: Annotated[str | None, typer.Option(help="Up to the end of this date or period.")] = None,
     types: Annotated[list[str] | None, typer.Option("--type", help="Such as link, file or image. Repeatable.")] = None,
     exact: Annotated[bool, typer.Option("--exact", help="Find the text as written, newest first.")] = False,
     limit: Annotated[int, typer.Option(min=1, help="How many results.")] = 20,
+    context: Annotated[int, typer.Option(min=0, max=1000, help="Also show this many messages either side.")] = 0,
     as_json: JsonFlag = False,
 ) -> None:
     """Search the whole archive, best match first."""
+    from wechat_oracle.chat.filters import split_query
+    from wechat_oracle.chat.message import Audience
     from wechat_oracle.chat.wording import Wording, one_line
     from wechat_oracle.service.settings import load_settings
     from wechat_oracle.service.storage import archive_for_reading
 
     words = " ".join(query or ())
-    if not (words.strip() or group or sender or since or until or types):
+    options = {"from": sender, "since": since, "until": until, "type": ",".join(types or ())}
+    given = {key: value for key, value in options.items() if value}
+    if not (words.strip() or group or given):
         raise typer.BadParameter("give words to look for, or a filter")
     settings = load_settings()
+    if not exact:
+        words, given = split_query(words, settings.zone, given, mentions=False)
+        if not until and "until" in given and given["until"] == given.get("since"):
+            note(f"Looking only at {given['until']}. To search for those words, put them in “ ”.")
+    wording = Wording(settings.zone, settings.language)
     with archive_for_reading(settings) as archive:
         hits = archive.search(
-            words, group=group, sender=sender, since=since, until=until, type=types or (), exact=exact, limit=limit
+            words,
+            group=group,
+            sender=given.get("from"),
+            since=given.get("since"),
+            until=given.get("until"),
+            type=given.get("type", ()),
+            exact=exact,
+            limit=limit,
         )
-        names = {known.id: one_line(known.name) for known in archive.groups.all()}
-    wording = Wording(settings.zone, settings.language)
-    for hit in hits:
-        if as_json:
-            print_json(_record(hit))
-        else:
-            place = f"{names[hit.message.group_id]} " if len(names) > 1 and not group else ""
-            marks = " (hidden)" * hit.message.hidden + " (nearby)" * (not hit.matched)
-            typer.secho(f"{place}{wording.line(hit.message, WIDTH, words)}{marks}", dim=not hit.matched)
+        groups = {known.id: known for known in archive.groups.all()}
+        for hit in hits:
+            where, lines = groups[hit.message.group_id], [hit.message]
+            if context:
+                lines = archive.messages.around(where.key, hit.message.msg_id, context, context, Audience.OWNER)
+            if as_json:
+                around = {"context": list(map(_record, lines))} if context else {}
+                print_json(_record(hit.message) | {"matched": hit.matched, "score": round(hit.score, 4)} | around)
+                continue
+            place = f"{one_line(where.name)} " if len(groups) > 1 and not group else ""
+            for message in lines:
+                if message.msg_id == hit.message.msg_id:
+                    typer.echo(f"{'> ' * bool(context)}{place}{_highlighted(hit, wording, words, exact)}")
+                else:
+                    typer.secho(f"  {place}{wording.line(message, WIDTH)}{' (hidden)' * message.hidden}", dim=True)
+            if context and hit is not hits[-1]:
+                typer.echo()
     if not hits and not as_json:
         note("No matches.")
 
 
-def _record(hit: Hit) -> dict[str, object]:
-    message = hit.message
+def _highlighted(hit: Hit, wording: Wording, words: str, exact: bool) -> str:
+    """The hit's line, cut to the part that matches. `echo` drops the styles unless it writes to a terminal."""
+    from wechat_oracle.chat.matching import matching_part, matching_spans
+
+    line = wording.line(hit.message, WIDTH, matching_part(hit.message.text, words, exact=exact))
+    lead = len(f"[{wording.minute(hit.message.t)}] ")
+    for start, end in reversed(matching_spans(line, words, exact=exact)):
+        if start >= lead:
+            line = line[:start] + typer.style(line[start:end], fg="red", bold=True) + line[end:]
+    return line + " (hidden)" * hit.message.hidden + " (nearby)" * (not hit.matched)
+
+
+def _record(message: Message) -> dict[str, object]:
     return {
         "msg_id": message.msg_id,
         "wx_msg_id": message.wx_msg_id,
@@ -66,5 +103,4 @@ def _record(hit: Hit) -> dict[str, object]:
         "kind": message.kind,
         "text": message.text,
         "hidden": message.hidden,
-        "matched": hit.matched,
     }

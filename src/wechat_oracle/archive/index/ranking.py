@@ -1,125 +1,216 @@
 """Scoring one group's messages against a query.
 
 An answer seldom repeats the question's words, so a message also scores by the talk around it.
-Scores are shares of the query's total weight, which makes them comparable between groups.
+Everything is measured in shares of the query's total weight, which makes scores comparable between groups.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wechat_oracle.archive.index.excerpt import AFTER, BEFORE, Excerpt, widen
 from wechat_oracle.archive.index.scope import Scope
 from wechat_oracle.archive.index.text_index import Arrivals
-from wechat_oracle.archive.index.timeline import Positions, Timeline
+from wechat_oracle.archive.index.timeline import Positions, Records, Timeline
+from wechat_oracle.chat.ids import MemberKey
+from wechat_oracle.chat.matching import Term
+from wechat_oracle.chat.periods import Period
+from wechat_oracle.chat.spelling import is_word
 
 Scores = NDArray[Any]
 
-K1, B = 1.2, 0.5  # BM25's saturation and length penalty
-PREVIOUS, NEXT, TOPIC = 0.7, 0.2, 2.0  # what the neighbours add to a message's own score
-TOPIC_REACH = 8  # messages either side
-PAUSE_SECONDS = 30 * 60  # context reaches no further in time
-SEEDS = 1000  # context is worked out around this many of the best matches...
-SEED_REACH = 4  # ...for this many messages either side
+K1, B = 1.2, 0.75  # BM25's saturation and length penalty
+RARITY = 1.3  # the power of a term's inverse frequency
+QUESTION = 0.5  # what a message's own words count for when it only asks...
+QUOTED = 0.3  # ...and when they are in the message that it quotes
+
+# What is added to the score of a message's own words:
+BEST_AROUND = 0.55  # a share of it, if no neighbour has more, so that one conversation does not fill the page
+ANSWER = 0.65  # the words of the question that it follows
+TOPIC = 0.9  # how much of the query its thread has said
+DETAIL = 2.8  # one part of the query is what its thread is about, and it has the rest or follows one that has
+NAMED = 2.0  # and a factor on the whole, when the query names its sender, and again when it names its time
+HINDSIGHT_SECONDS = 3 * 86_400  # people also talk of a day after it
+
+SEEDS = 60  # context is worked out for the talk around this many matches...
+MATCHES = 200  # ...and for this many matches
+_NEIGHBOURHOOD = 5  # seeds are chosen by what is said in the same 2**5 messages
+_FOLLOWERS = 3  # this many messages after a match are results whatever they say...
+_ON_SUBJECT = 0.25  # ...and so are those whose thread is this surely about a part of the query
 
 
-class Posting(NamedTuple):
-    arrivals: Arrivals
-    telling: bool
+class Tier(IntEnum):
+    """A higher tier goes first, whatever the scores."""
+
+    PARTIAL = 0
+    QUOTING = 1  # it has the whole query, but some of it is in the message that it quotes
+    COMPLETE = 2
+
+
+class Named(NamedTuple):
+    """Whom and when the query's words mention. Unlike a filter, they leave nothing out."""
+
+    members: Mapping[MemberKey, str]
+    period: Period | None
+
+    def factor(self, records: Records) -> Scores:
+        factor = np.ones(len(records), np.float32)
+        if self.members:
+            factor[np.isin(records["member"], list(self.members))] *= NAMED
+        if self.period:
+            times = records["t"].astype(np.int64)
+            factor[(times >= self.period.start) & (times < self.period.end + HINDSIGHT_SECONDS)] *= NAMED
+        return factor
 
 
 class Scored(NamedTuple):
     positions: Positions
-    own: Scores  # by its own words
-    total: Scores  # with its context
-    complete: NDArray[np.bool_]  # it holds every telling term
+    tier: NDArray[np.uint8]
+    score: Scores
+    matched: NDArray[np.bool_]
 
 
-def score(timeline: Timeline, postings: Sequence[Posting], scope: Scope) -> Scored:
+def score(timeline: Timeline, postings: Mapping[Term, Arrivals], named: Named, scope: Scope) -> Scored:
     """Score the messages that match, and those near the best matches."""
-    sizes = np.array([len(posting.arrivals) for posting in postings])
-    weights = np.log1p((len(timeline) - sizes + 0.5) / (np.maximum(sizes, 1) + 0.5))
-    weights /= weights.sum()
-    places = [np.sort(timeline.position_of[posting.arrivals]) for posting in postings]
-    telling = [place for place, posting in zip(places, postings, strict=True) if posting.telling]
-
-    told = np.zeros(len(timeline), np.uint16)
-    for place in telling:
-        told[place] += 1
-    matches = np.flatnonzero(told)
-    records = timeline.at(matches)
-    counted = scope.counts(records)
-    told[matches[~counted]] = 0
-    matches, records = matches[counted], records[counted]
-
-    held = np.zeros(len(timeline), np.float32)
-    for place, weight in zip(places, weights.astype(np.float32), strict=True):
-        held[place] += weight
-    own = np.zeros(len(timeline), np.float32)
-    own[matches] = held[matches] * (K1 + 1) / (1 + K1 * (1 - B + B * records["length"] / timeline.mean_length))
-
-    admitted = matches[scope.admits(records)]
-    seeds = np.union1d(_best(matches, own), _best(admitted, own))
-    near = _near(timeline, seeds)
+    matches = _Matches(timeline, postings, named, scope)
+    admitted = scope.admits(matches.records)
+    # The answer that a filter asks for may follow a question that it leaves out.
+    sources = [admitted] if admitted.all() else [admitted, scope.in_period(matches.records)]
+    factor = named.factor(matches.records)
+    promise = (matches.own + matches.said_nearby()) * factor
+    seeds = np.concatenate([_best(matches.positions[some], promise[some], SEEDS) for some in sources])
+    chosen = widen(seeds, AFTER, BEFORE, len(timeline))
+    chosen[_best(matches.positions[admitted], promise[admitted], MATCHES)] = True
+    near = np.flatnonzero(chosen)
     near = near[scope.admits(timeline.at(near))]
-    topic = _topic(timeline, near, places, weights, scope)
-    in_context = own[near] + _neighbours(timeline, near, own) + TOPIC * topic
 
-    far = np.setdiff1d(admitted, near, assume_unique=True)
-    positions = np.concatenate([near, far])
-    total = np.concatenate([in_context, own[far] + TOPIC * _saturate(1) * held[far]])
-    return Scored(positions, own[positions], total, told[positions] == len(telling))
+    far = admitted & ~chosen[matches.positions]
+    alone = matches.own * np.where(matches.records["asks"], QUESTION, 1) + TOPIC * (_saturate(1) * matches.held) ** 2
+    alone *= factor
+    found = [Scored(matches.positions[far], matches.tier[far], alone[far], far[far])]
+    if len(near):
+        found.append(_in_context(Excerpt(timeline, near), matches, named))
+    return Scored(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _best(positions: Positions, own: Scores) -> Positions:
-    if len(positions) <= SEEDS:
+class _Matches:
+    """The messages with a telling term, in chat order, and how they score by their own words."""
+
+    def __init__(self, timeline: Timeline, postings: Mapping[Term, Arrivals], named: Named, scope: Scope) -> None:
+        self.size = size = len(timeline)
+        self.terms = list(postings)
+        self.places = [
+            timeline.position_of[arrivals[scope.counts(timeline.records.take(arrivals))]].astype(np.intp)
+            for arrivals in postings.values()
+        ]
+        counts = np.array([len(place) for place in self.places])
+        rarity = np.log1p((size - counts + 0.5) / (np.maximum(counts, 1) + 0.5))
+        weights = rarity**RARITY * [term.weight for term in self.terms]
+        self.weights = (weights / weights.sum()).astype(np.float32)
+
+        has = np.zeros(size, np.bool_)
+        for term, place in zip(self.terms, self.places, strict=True):
+            if term.telling:
+                has[place] = True
+        self.positions = np.flatnonzero(has)
+        self.records = timeline.at(self.positions)
+
+        quoted = timeline.quoted_by(self.positions)
+        quoting = np.flatnonzero(quoted >= 0)
+        self.held = np.zeros(len(self.positions), np.float32)
+        self.tier = np.full(len(self.positions), Tier.COMPLETE, np.uint8)
+        for term, place, weight in zip(self.terms, self.places, self.weights, strict=True):
+            has[:] = False
+            has[place] = True
+            holds = has[self.positions]
+            borrowed = quoting[holds[quoting] & has[quoted[quoting]]]
+            share = holds.astype(np.float32)
+            share[borrowed] = QUOTED
+            # A sender's messages have their name, in effect.
+            if called := [key for key, name in named.members.items() if _is_in(term, name)]:
+                share[np.isin(self.records["member"], called)] = 1
+            self.held += weight * share
+            if term.needed:
+                self.tier *= holds
+                self.tier[borrowed] = np.minimum(self.tier[borrowed], Tier.QUOTING)
+        length = self.records["length"] / np.float32(timeline.mean_length)
+        self.own = self.held * (K1 + 1) / (1 + K1 * (1 - B + B * length))
+
+    def said_nearby(self) -> Scores:
+        """Roughly, how much of the query is said around each."""
+        said = np.zeros((self.size >> _NEIGHBOURHOOD) + 1, np.float32)
+        for term, place, weight in zip(self.terms, self.places, self.weights, strict=True):
+            if term.telling:
+                said[place >> _NEIGHBOURHOOD] += weight
+        return said[self.positions >> _NEIGHBOURHOOD]
+
+    def spread(self, values: NDArray[Any], positions: Positions) -> NDArray[Any]:
+        """The matches' values at these positions, and 0 where there is no match."""
+        rows = self.positions.searchsorted(positions).clip(max=len(self.positions) - 1)
+        return values[rows] * (self.positions[rows] == positions)
+
+    def holds(self, positions: Positions) -> Scores:
+        """A row for each position and a spare one for -1, with a 1 for each term that it has."""
+        row_at = np.zeros(self.size, np.int32)
+        row_at[positions] = np.arange(1, len(positions) + 1)
+        table = np.zeros((len(positions) + 2, len(self.places)), np.float32)
+        for column, place in enumerate(self.places):
+            rows = row_at[place]
+            table[rows[rows > 0], column] = 1
+        return table[1:]
+
+
+def _in_context(excerpt: Excerpt, matches: _Matches, named: Named) -> Scored:
+    rows, weights = excerpt.rows, matches.weights
+    records = excerpt.records[rows]
+    holds = matches.holds(excerpt.positions)
+    own_all = matches.spread(matches.own, excerpt.positions)
+    own, own_around = own_all[rows], excerpt.around(own_all) * (excerpt.closeness > 0)
+    asks, answers = records["asks"], excerpt.records["may_ask"][excerpt.replies_to]
+
+    # For each term: is it in the message, in the one that it replies to, in its thread?
+    here, asked = holds[rows], holds[excerpt.replies_to]
+    heard = _saturate((excerpt.around(holds) @ excerpt.closeness[:, :, None])[:, :, 0])
+    exchange = np.maximum(here * np.where(asks, QUESTION, 1)[:, None], asked * np.where(answers, 1, QUESTION)[:, None])
+    subject, rest = _subject_and_rest(matches, heard, exchange)
+
+    total = own * np.where(asks, QUESTION, 1) * (1 + BEST_AROUND * (own >= own_around.max(axis=1)))
+    total += ANSWER * answers * (asked @ weights) + TOPIC * (heard @ weights) ** 2 + DETAIL * subject * np.sqrt(rest)
+    total *= named.factor(records)
+
+    follows = own_around[:, BEFORE - _FOLLOWERS : BEFORE + 1].any(axis=1)
+    kept = follows | (np.append(own_all, 0)[excerpt.replies_to] > 0) | (subject > _ON_SUBJECT)
+    positions = excerpt.positions[rows[kept]]
+    return Scored(positions, matches.spread(matches.tier, positions), total[kept].astype(np.float32), own[kept] > 0)
+
+
+def _subject_and_rest(matches: _Matches, heard: Scores, exchange: Scores) -> tuple[Scores, Scores]:
+    """How surely each thread is about one part of the query, and how much of the other parts each exchange has."""
+    part_of = np.array([term.part for term in matches.terms])
+    inside = (part_of[:, None] == np.unique(part_of)) * matches.weights[:, None]
+    if inside.shape[1] == 1:
+        return np.zeros(len(heard)), np.zeros(len(heard))
+    outside = matches.weights[:, None] - inside
+    subject = (heard @ inside / inside.sum(axis=0)) ** 2 * np.sqrt(inside.sum(axis=0))
+    best = np.arange(len(heard)), subject.argmax(axis=1)
+    return subject[best], (exchange @ outside / outside.sum(axis=0))[best]
+
+
+def _is_in(term: Term, name: str) -> bool:
+    return term.tokens[0] == name if is_word(name) else term.tokens[0] in name
+
+
+def _best(positions: Positions, scores: Scores, count: int) -> Positions:
+    """Among equals the newer wins."""
+    if len(positions) <= count:
         return positions
-    scores = own[positions]
-    good = positions[scores >= np.partition(scores, -SEEDS)[-SEEDS]]
-    return good[np.argsort(own[good], kind="stable")[-SEEDS:]]
-
-
-def _close_in_time(timeline: Timeline, these: Positions, those: Positions) -> NDArray[np.bool_]:
-    gaps = timeline.time_at[these].astype(np.int64) - timeline.time_at[those]
-    return np.abs(gaps) <= PAUSE_SECONDS
-
-
-def _spread(timeline: Timeline, positions: Positions, reach: int) -> tuple[Positions, NDArray[np.bool_]]:
-    """A row of neighbours for each position, and which of them belong to the same stretch of talk."""
-    wanted = positions[:, None] + np.arange(-reach, reach + 1)
-    around = wanted.clip(0, len(timeline) - 1)
-    return around, (around == wanted) & _close_in_time(timeline, around, positions[:, None])
-
-
-def _near(timeline: Timeline, seeds: Positions) -> Positions:
-    around, same_talk = _spread(timeline, seeds, SEED_REACH)
-    return np.unique(around[same_talk])
-
-
-def _neighbours(timeline: Timeline, positions: Positions, own: Scores) -> Scores:
-    around, same_talk = _spread(timeline, positions, 1)
-    previous, _, following = (own[around] * same_talk).T
-    quoted = timeline.at(positions)["quoted"]
-    previous = np.where(quoted >= 0, own[timeline.position_of[quoted]], previous)
-    return PREVIOUS * previous + NEXT * following
-
-
-def _topic(
-    timeline: Timeline, positions: Positions, places: Sequence[NDArray[np.int32]], weights: Scores, scope: Scope
-) -> Scores:
-    """How much of the query is said close by."""
-    around, same_talk = _spread(timeline, positions, TOPIC_REACH)
-    heard, cell = np.unique(around, return_inverse=True)
-    closeness = same_talk * scope.counts(timeline.at(heard))[cell]
-    closeness = closeness * np.exp(-np.abs(np.arange(-TOPIC_REACH, TOPIC_REACH + 1)) / TOPIC_REACH)
-    topic = np.zeros(len(positions))
-    for place, weight in zip(places, weights, strict=True):
-        if len(place):
-            holds = place[place.searchsorted(heard.astype(np.int32)).clip(max=len(place) - 1)] == heard
-            topic += weight * _saturate((holds[cell] * closeness).sum(axis=1))
-    return topic
+    good = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return positions[good[np.argsort(scores[good], kind="stable")[-count:]]]
 
 
 def _saturate(count: Any) -> Any:
-    return count / (count + 0.3)
+    """One mention in a thread is nearly as good as many."""
+    return count / (count + 0.1)

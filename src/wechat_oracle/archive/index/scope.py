@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 class Scope:
     def __init__(self, audience: Audience, filters: Filters, senders: Sequence[MemberKey]) -> None:
         self.audience = audience
-        self._filters = filters
+        self.filters = filters
         self._senders = senders
         self._without = np.fromiter(filters.without, np.uint32)
 
@@ -28,15 +28,18 @@ class Scope:
 
     def admits(self, records: Records) -> Mask:
         """Which may be results."""
-        filters = self._filters
+        filters = self.filters
         mask = self._open(records, Visibility.QUOTE_HIDDEN)
-        times = records["t"].astype(np.int64)
-        mask &= (times >= filters.start) & (times < filters.end)
+        mask &= self.in_period(records)
         if filters.kinds:
             mask &= _is_one_of(records, filters.kinds)
         if filters.sender:
             mask &= np.isin(records["member"], self._senders)
         return mask
+
+    def in_period(self, records: Records) -> Mask:
+        times = records["t"].astype(np.int64)
+        return (times >= self.filters.start) & (times < self.filters.end)
 
     def _open(self, records: Records, worst: Visibility) -> Mask:
         mask: Mask = records["msg_id"] != 0
@@ -44,7 +47,7 @@ class Scope:
             mask &= records["visibility"] <= worst
         if self.audience is Audience.GROUP:
             mask &= ~_is_one_of(records, OWNER_ONLY_KINDS)
-        if self._filters.talk_only:
+        if self.filters.talk_only:
             mask &= records["talk"]
         if len(self._without):
             mask &= ~np.isin(records["msg_id"], self._without)

@@ -1,10 +1,10 @@
 """The one search, behind every interface."""
 
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,22 +12,23 @@ from numpy.typing import NDArray
 from wechat_oracle.archive.database import Database
 from wechat_oracle.archive.index import ranking, text_index, version
 from wechat_oracle.archive.index.scope import Scope
-from wechat_oracle.archive.index.terms import terms_of
 from wechat_oracle.archive.index.timeline import Records, Timeline
-from wechat_oracle.archive.index.tokens import fold, is_word, pairs, runs
 from wechat_oracle.archive.members import Members
 from wechat_oracle.archive.messages import Messages
 from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.ids import GroupKey
+from wechat_oracle.chat.matching import terms_of
 from wechat_oracle.chat.message import Audience, Hit
+from wechat_oracle.chat.periods import period_within
+from wechat_oracle.chat.spelling import fold, is_word, pairs, runs
 from wechat_oracle.errors import RequestError
 
 MAX_QUERY_CHARACTERS = 500
 CACHED_MESSAGES = 2_000_000  # timelines beyond this are dropped, least recently used first
-LEADERS = 3  # the best by their own words go first, so that context cannot bury a message that says it all
+COMMON = 20_000  # a term that only adds weight is left out when this many messages have it
 
-_CANDIDATE = np.dtype([("msg_id", "u4"), ("t", "u4"), ("seq", "u2"), ("own", "f4"), ("total", "f4"), ("complete", "?")])
-_COMPLETE, _LEADER = 200.0, 100.0  # above any score
+_ENOUGH_TOKENS = 32  # to narrow an exact search
+_CANDIDATE = np.dtype([("msg_id", "u4"), ("t", "u4"), ("seq", "u2"), ("tier", "u1"), ("score", "f4"), ("matched", "?")])
 
 
 class Search:
@@ -47,7 +48,7 @@ class Search:
         exact: bool = False,
     ) -> list[Hit]:
         """The best hits first. An exact search, or one with filters alone, gives the newest first."""
-        if len(query) > MAX_QUERY_CHARACTERS:
+        if len(query) > MAX_QUERY_CHARACTERS and not exact:
             raise RequestError(
                 f"The query is over {MAX_QUERY_CHARACTERS} characters. Shorten it.",
                 f"要找的内容太长了，请缩到 {MAX_QUERY_CHARACTERS} 字以内",
@@ -57,28 +58,33 @@ class Search:
             senders = Members(self._db).find(groups, filters.sender, audience) if filters.sender else []
             scope = Scope(audience, filters, senders)
             if exact or not runs(query):
-                return list(islice(self._containing(groups, query, scope), limit))
+                return list(islice(self._containing(groups, query, scope), min(limit, sys.maxsize)))
             return self._ranked(groups, query, scope, limit)
 
     def _ranked(self, groups: Sequence[GroupKey], query: str, scope: Scope, limit: int) -> list[Hit]:
-        terms = terms_of(self._db, query)
+        terms = terms_of(query)
+        forms = {term: [text_index.inflections(self._db, token) for token in term.tokens] for term in terms}
+        period = period_within(query, scope.filters.zone) if scope.filters.zone else None
         found = [np.zeros(0, _CANDIDATE)]
         for group in groups:
-            postings = [ranking.Posting(text_index.holding(self._db, group, t.tokens), t.telling) for t in terms]
-            if any(posting.telling and len(posting.arrivals) for posting in postings):
-                timeline = self._timeline(group)
-                scored = ranking.score(timeline, postings, scope)
-                # Whatever could lead or place once the groups are merged.
-                rows = np.union1d(
-                    _top(scored.own + _COMPLETE * scored.complete, LEADERS),
-                    _top(scored.total + _COMPLETE * scored.complete, limit),
-                )
-                candidates = _candidates(timeline.at(scored.positions[rows]))
-                for name in ("own", "total", "complete"):
-                    candidates[name] = getattr(scored, name)[rows]
-                found.append(candidates)
+            postings = {term: text_index.holding(self._db, group, forms[term]) for term in terms if term.telling}
+            if not any(map(len, postings.values())):
+                continue
+            for term in terms:
+                if not term.telling:
+                    arrivals = text_index.holding(self._db, group, forms[term], COMMON)
+                    if len(arrivals) < COMMON:
+                        postings[term] = arrivals
+            timeline = self._timeline(group)
+            named = ranking.Named(Members(self._db).named_in(group, query, scope.audience), period)
+            scored = ranking.score(timeline, postings, named, scope)
+            rows = _contenders(scored, limit)
+            candidates = _candidates(timeline.at(scored.positions[rows]))
+            for name in ("tier", "score", "matched"):
+                candidates[name] = getattr(scored, name)[rows]
+            found.append(candidates)
         best = _in_order(np.concatenate(found))[:limit]
-        by_id = {msg_id: (total, own > 0) for msg_id, own, total in best[["msg_id", "own", "total"]].tolist()}
+        by_id = {msg_id: rest for msg_id, *rest in best[["msg_id", "score", "matched"]].tolist()}
         return [Hit(found, *by_id[found.msg_id]) for found in Messages(self._db).load(list(by_id), scope.audience)]
 
     def _containing(self, groups: Sequence[GroupKey], query: str, scope: Scope) -> Iterator[Hit]:
@@ -91,7 +97,9 @@ class Search:
         fragment = text_index.holding_fragment(self._db, max(ends, key=len)) if ends else None
         found = [np.zeros(0, _CANDIDATE)]
         for group in groups:
-            arrivals = text_index.holding(self._db, group, tokens, "AND") if tokens else None
+            arrivals = (
+                text_index.holding(self._db, group, [[token] for token in tokens[:_ENOUGH_TOKENS]]) if tokens else None
+            )
             if fragment is not None:
                 here = text_index.in_group(fragment, group)
                 arrivals = here if arrivals is None else np.intersect1d(arrivals, here)
@@ -125,17 +133,17 @@ def _chat_order(candidates: Records) -> NDArray[np.int64]:
     return candidates["t"].astype(np.int64) << 16 | candidates["seq"]
 
 
-def _top(values: NDArray[Any], count: int) -> NDArray[np.intp]:
-    """Where the highest values are, with all that tie for the last place."""
-    floor = np.partition(values, -count)[-count] if len(values) > count else -np.inf
-    return np.flatnonzero(values >= floor)
+def _contenders(scored: ranking.Scored, limit: int) -> NDArray[np.intp]:
+    """The rows that could place once the groups are merged: each tier's best, and all that tie with them."""
+    kept = np.zeros(len(scored.positions), np.bool_)
+    for tier in ranking.Tier:
+        scores = scored.score[within := scored.tier == tier]
+        kept[within] = scores >= (np.partition(scores, -limit)[-limit] if len(scores) > limit else 0)
+    return np.flatnonzero(kept)
 
 
 def _in_order(candidates: Records) -> Records:
-    """Messages that hold the whole query, then the rest. Among equals the newer wins."""
-    when, tier = _chat_order(candidates), _COMPLETE * candidates["complete"]
-    leaders = np.lexsort((when, candidates["own"] + tier))[-LEADERS:]
-    leaders = leaders[candidates["own"][leaders] > 0]
-    rank = tier + candidates["total"]
-    rank[leaders] = tier[leaders] + _LEADER + candidates["own"][leaders]
-    return candidates[np.lexsort((when, rank))[::-1]]
+    """By tier, then by score, then the newer first. None is left with a lower score than one that it outranks."""
+    rising = candidates[np.lexsort((_chat_order(candidates), candidates["score"], candidates["tier"]))]
+    rising["score"] = np.maximum.accumulate(rising["score"])
+    return rising[::-1]

@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wechat_oracle.archive.database import Database
-from wechat_oracle.archive.index.tokens import FIRST_UNIT, tokenize
+from wechat_oracle.archive.index.tokens import tokenize
 from wechat_oracle.chat.ids import GroupKey
+from wechat_oracle.chat.matching import stem
+from wechat_oracle.chat.spelling import FIRST_UNIT
 
 Arrivals = NDArray[np.int64]
 
@@ -29,14 +31,15 @@ def clear(db: Database) -> None:
     db.run("INSERT INTO text_index (text_index) VALUES ('delete-all')")
 
 
-def holding(db: Database, group: GroupKey, tokens: Sequence[str], operator: str = "OR") -> Arrivals:
-    """The messages with any of the tokens, or with all. Tokens hold no punctuation, so none can be syntax."""
-    return _parse(
-        db.value(
-            "SELECT group_concat(rowid - ?) FROM text_index WHERE text_index MATCH ? AND rowid BETWEEN ? AND ?",
-            *(group << 32, f" {operator} ".join(f'"{token}"' for token in tokens), *_rowids(group)),
-        )
+def holding(db: Database, group: GroupKey, tokens: Sequence[Sequence[str]], most: int = -1) -> Arrivals:
+    """The messages with every token, each in any of its forms. Tokens hold no punctuation, so none can be syntax."""
+    query = " AND ".join("(" + " OR ".join(f'"{form}"' for form in forms) + ")" for forms in tokens)
+    found = db.value(
+        """SELECT group_concat(arrival) FROM (SELECT rowid - ? AS arrival FROM text_index
+           WHERE text_index MATCH ? AND rowid BETWEEN ? AND ? LIMIT ?)""",
+        *(group << 32, query, *_rowids(group), most),
     )
+    return _parse(found)
 
 
 def holding_fragment(db: Database, fragment: str) -> NDArray[np.int64]:
@@ -51,8 +54,15 @@ def in_group(rowids: NDArray[np.int64], group: GroupKey) -> Arrivals:
     return rowids[rowids >> 32 == group] - (group << 32)
 
 
-def words_starting(db: Database, prefix: str) -> list[str]:
-    return db.column("SELECT term FROM index_words WHERE term >= ? AND term < ?", prefix, prefix + FIRST_UNIT)
+def inflections(db: Database, token: str) -> list[str]:
+    """The indexed words with the same English stem. Stemming here keeps the index free of any stemmer's version."""
+    if len(token) < 3 or not (token.isascii() and token.isalpha()):
+        return [token]
+    root = stem(token)
+    # A stem's last letter may differ from the word's: study and studies are both "studi".
+    prefix = root[:-1] if root[-1] in "ie" and len(root) > 2 else root
+    known = db.column("SELECT term FROM index_words WHERE term >= ? AND term < ?", prefix, prefix + FIRST_UNIT)
+    return [token, *(word for word in known if word != token and stem(word) == root)]
 
 
 def _rowids(group: GroupKey) -> tuple[int, int]:

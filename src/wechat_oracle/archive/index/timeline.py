@@ -23,10 +23,12 @@ RECORD = np.dtype(
         ("member", "<u4"),
         ("quoted", "<i4"),  # the arrival of the message that it quotes, or -1
         ("seq", "<u2"),
-        ("length", "<u2"),
+        ("length", "<u2"),  # without what it quotes
         ("kind", "u1"),
         ("visibility", "u1"),
         ("talk", "?"),  # neither a slash command nor the bot's own
+        ("asks", "?"),  # it is plainly a question
+        ("may_ask", "?"),  # it is, or has a question word
     ]
 )
 _KIND_CODE = " ".join(f"WHEN '{kind}' THEN {about.code}" for kind, about in KINDS.items())
@@ -36,8 +38,10 @@ def record(db: Database, group: GroupKey, ids: Collection[MsgId]) -> None:
     """Write these messages' records again, from their rows."""
     rows = db.stream(
         f"""SELECT m.arrival, m.msg_id, m.t, coalesce(m.member_key, 0), coalesce(quoted.arrival, -1),
-                   min(m.seq, 65535), min(m.length, 65535), CASE m.kind {_KIND_CODE} END, m.visibility,
-                   NOT m.command AND m.author != {Author.BOT:d}
+                   min(m.seq, 65535), min(max(m.length - length(m.quote_text), 0), 65535),
+                   CASE m.kind {_KIND_CODE} END, m.visibility,
+                   NOT m.command AND m.author != {Author.BOT:d},
+                   m.body GLOB '*[?？吗嗎]*', m.body GLOB '*[?？吗嗎么麼咋哪谁誰啥求]*'
             FROM json_each(?) CROSS JOIN messages m ON m.msg_id = value {QUOTED}""",
         as_json(sorted(ids)),
     )
@@ -77,22 +81,28 @@ class Timeline:
     def at(self, positions: NDArray[Any]) -> Records:
         return self.records.take(self.arrival_at[positions])
 
+    def quoted_by(self, positions: Positions) -> Positions:
+        """The position of the message that each quotes, or -1."""
+        records = self.at(positions)
+        quotes = (records["quoted"] >= 0) & (records["msg_id"] != 0)
+        return np.where(quotes, self.position_of[records["quoted"]], -1).astype(np.int64)
+
     def refresh(self, db: Database) -> None:
         """Read the blocks that changed since the last time."""
         revision = db.value("SELECT max(revision) FROM timeline WHERE group_key = ?", self.group) or 0
         if revision == self._revision:
             return
         known, count = len(self), db.value("SELECT arrivals FROM groups WHERE group_key = ?", self.group)
-        if count > len(self._room):
-            self._room = np.zeros(count + count // 8 + BLOCK, RECORD)
+        if count + BLOCK > len(self._room):
+            self._room = np.zeros(count + count // 8 + 2 * BLOCK, RECORD)
             self._room.view("u1")[: self.records.nbytes] = self.records.view("u1")
         self.records = self._room[:count]
-        room = self._room.view("u1").data
+        room, size = self._room.view("u1").data, BLOCK * RECORD.itemsize
         for block, stored in db.stream(
             "SELECT block, records FROM timeline WHERE group_key = ? AND revision > ?", self.group, self._revision
         ):
-            start = block * BLOCK * RECORD.itemsize
-            room[start : start + len(stored)] = stored
+            start = block * size
+            room[start : start + size] = stored.ljust(size, b"\0")
         self._revision = revision
         self.mean_length = max(1.0, float(self.records["length"].mean()))
         if count > known:
