@@ -1,7 +1,7 @@
 """Search quality on labelled conversations, in percent.
 
 Each folder in EVALS_FOLDER is one set: `messages.jsonl` has {id, chat, sender, t, text, reply_to?} and
-`queries.jsonl` has {chat, query, evidence, kind}. The sets are imported as WeFlow exports and searched through the
+`queries.jsonl` has {chat, query, evidence, kind}. The sets are imported by the command and searched through the
 Python API.
 """
 
@@ -28,7 +28,7 @@ def read_lines(path: Path) -> list[dict]:
         return [json.loads(line) for line in lines]
 
 
-def export_row(message: dict, quoted: dict | None, snippets: bool) -> dict:
+def weflow_row(message: dict, quoted: dict | None) -> dict:
     row = {
         "createTime": message["t"],
         "localType": 1,
@@ -38,23 +38,50 @@ def export_row(message: dict, quoted: dict | None, snippets: bool) -> dict:
         "platformMessageId": str(FIRST_ID + message["id"]),
     }
     if quoted:
-        row |= {"localType": QUOTE, "replyToMessageId": str(FIRST_ID + quoted["id"])}
-    if quoted and snippets:
-        row |= {"quotedContent": quoted["text"], "quotedSender": quoted["sender"]}
-        row["content"] += f"[引用 {quoted['sender']}：{quoted['text']}]"
+        row |= {
+            "localType": QUOTE,
+            "content": f"{message['text']}[引用 {quoted['sender']}：{quoted['text']}]",
+            "replyToMessageId": str(FIRST_ID + quoted["id"]),
+            "quotedContent": quoted["text"],
+            "quotedSender": quoted["sender"],
+        }
     return row
 
 
-def build_archive(messages: list[dict], folder: Path, snippets: bool) -> Path:
+def write_weflow(messages: list[dict], folder: Path) -> None:
     by_id, chats = {message["id"]: message for message in messages}, defaultdict(list)
     for message in messages:
-        chats[message["chat"]].append(export_row(message, by_id.get(message.get("reply_to")), snippets))
+        chats[message["chat"]].append(weflow_row(message, by_id.get(message.get("reply_to"))))
     for chat, rows in chats.items():
         export = {"weflow": {}, "session": {"wxid": f"{chat}@chatroom", "displayName": chat}, "messages": rows}
         (folder / f"{chat}.json").write_text(json.dumps(export, ensure_ascii=False, indent=2), encoding="utf-8")
+
+
+def write_jsonl(messages: list[dict], folder: Path) -> None:
+    """The barest form: senders have no id, and quotes do not carry the quoted words."""
+    with (folder / "messages.jsonl").open("w", encoding="utf-8") as file:
+        for message in messages:
+            row = {
+                "group_id": f"{message['chat']}@chatroom",
+                "t": message["t"],
+                "type": "text",
+                "wx_msg_id": str(FIRST_ID + message["id"]),
+                "sender_display": message["sender"],
+                "content_text": message["text"],
+            }
+            if "reply_to" in message:
+                row |= {"type": "quote", "reply_to_wx_msg_id": str(FIRST_ID + message["reply_to"])}
+            print(json.dumps(row), file=file)
+
+
+WRITERS = {"weflow": write_weflow, "jsonl": write_jsonl}
+
+
+def build_archive(messages: list[dict], folder: Path, form: str) -> Path:
+    WRITERS[form](messages, folder)
     path = folder / "archive.db"
     subprocess.run(
-        [sys.executable, "-m", "wechat_oracle", "ingest", "backfill", folder],
+        [sys.executable, "-m", "wechat_oracle", "ingest", "backfill", "--format", form, *folder.iterdir()],
         env=os.environ | {"WO_DB_PATH": str(path), "WO_DATA_DIR": str(folder)},
         cwd=folder,
         stdout=subprocess.DEVNULL,
@@ -70,11 +97,11 @@ def first_evidence(archive, query: dict) -> int:
     return next((rank for rank, hit in enumerate(hits) if hit.message.wx_msg_id in evidence), DEPTH)
 
 
-def measure(evals: Path, snippets: bool = True) -> dict[str, dict[str, float]]:
+def measure(evals: Path, form: str = "weflow") -> dict[str, dict[str, float]]:
     ranks = defaultdict(list)
     for source in sorted(path.parent for path in evals.glob("*/queries.jsonl")):
         with TemporaryDirectory() as folder:
-            path = build_archive(read_lines(source / "messages.jsonl"), Path(folder), snippets)
+            path = build_archive(read_lines(source / "messages.jsonl"), Path(folder), form)
             with wechat_oracle.open_archive(path, timezone="UTC") as archive:
                 for query in read_lines(source / "queries.jsonl"):
                     column = f"{source.name} {query['kind']}" if source.name in SPLIT_BY_KIND else source.name
@@ -92,10 +119,10 @@ def measure(evals: Path, snippets: bool = True) -> dict[str, dict[str, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("evals", metavar="EVALS_FOLDER", type=Path)
-    parser.add_argument("--no-snippets", action="store_true", help="give quotes an id but not the quoted words")
+    parser.add_argument("--format", choices=WRITERS, default="weflow", help="how the sets are imported")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     arguments = parser.parse_args()
-    figures = measure(arguments.evals, snippets=not arguments.no_snippets)
+    figures = measure(arguments.evals, arguments.format)
     if arguments.json:
         print(json.dumps(figures))
         return

@@ -82,6 +82,7 @@ def test_only_an_exact_query_may_be_very_long():
     text = "".join(map(chr, range(0x4E00, 0x5200)))
     with archive_of([row(text)]) as archive:
         assert found(archive, text, exact=True) == [text]
+        assert found(archive, text[:500]) == [text]
         with pytest.raises(UserError, match="Shorten"):
             archive.search(text)
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from harness import GROUP, MAY_15, row
 from searching import add, archive_of, found, quote, ranking
+from wechat_oracle.archive.index.tokens import tokenize
 from wechat_oracle.chat.incoming import Batch, Chat, Post
-from wechat_oracle.chat.matching import matching_spans
+from wechat_oracle.chat.matching import matching_spans, terms_of
 
 AWKWARD = "地暖後后乾aZß İﬁ1２3.-/%_\"'*:，？…㎡👍🏽❤️\u200d\u0301\n한ｶﾞ"
 TEXT = st.text(
@@ -38,6 +39,14 @@ def test_any_stored_phrase_is_found_by_exact_search(texts, data):
             phrase = text[start : data.draw(st.integers(start + 1, len(text)))]
             assert text in found(archive, phrase, exact=True)
             assert text in found(archive, text)
+
+
+@given(st.lists(TEXT | st.just(""), max_size=5))
+def test_a_batch_is_tokenized_as_a_query_would_be(texts):
+    for text, line in zip(texts, tokenize(texts), strict=True):
+        asked = {token for term in terms_of(text) for token in term.tokens}
+        assert asked <= set(line.split(" "))
+        assert line.split() == tokenize([text])[0].split()
 
 
 @given(TEXT, TEXT, st.booleans())

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from wechat_oracle.archive.index.excerpt import AFTER, BEFORE, Excerpt, widen
 from wechat_oracle.archive.index.scope import Scope
 from wechat_oracle.archive.index.text_index import Arrivals
-from wechat_oracle.archive.index.timeline import Positions, Records, Timeline
+from wechat_oracle.archive.index.timeline import MAYBE, SURELY, Positions, Records, Timeline
 from wechat_oracle.chat.ids import MemberKey
 from wechat_oracle.chat.matching import Term
 from wechat_oracle.chat.periods import Period
@@ -88,8 +88,7 @@ def score(timeline: Timeline, postings: Mapping[Term, Arrivals], named: Named, s
     near = near[scope.admits(timeline.at(near))]
 
     far = admitted & ~chosen[matches.positions]
-    alone = matches.own * np.where(matches.records["asks"], QUESTION, 1) + TOPIC * (_saturate(1) * matches.held) ** 2
-    alone *= factor
+    alone = factor * (matches.own * _stating(matches.records) + TOPIC * (_saturate(1) * matches.held) ** 2)
     found = [Scored(matches.positions[far], matches.tier[far], alone[far], far[far])]
     if len(near):
         found.append(_in_context(Excerpt(timeline, near), matches, named))
@@ -169,15 +168,15 @@ def _in_context(excerpt: Excerpt, matches: _Matches, named: Named) -> Scored:
     holds = matches.holds(excerpt.positions)
     own_all = matches.spread(matches.own, excerpt.positions)
     own, own_around = own_all[rows], excerpt.around(own_all) * (excerpt.closeness > 0)
-    asks, answers = records["asks"], excerpt.records["may_ask"][excerpt.replies_to]
+    stating, answers = _stating(records), excerpt.records["asks"][excerpt.replies_to] >= MAYBE
 
     # For each term: is it in the message, in the one that it replies to, in its thread?
     here, asked = holds[rows], holds[excerpt.replies_to]
     heard = _saturate((excerpt.around(holds) @ excerpt.closeness[:, :, None])[:, :, 0])
-    exchange = np.maximum(here * np.where(asks, QUESTION, 1)[:, None], asked * np.where(answers, 1, QUESTION)[:, None])
+    exchange = np.maximum(here * stating[:, None], asked * np.where(answers, 1, QUESTION)[:, None])
     subject, rest = _subject_and_rest(matches, heard, exchange)
 
-    total = own * np.where(asks, QUESTION, 1) * (1 + BEST_AROUND * (own >= own_around.max(axis=1)))
+    total = own * stating * (1 + BEST_AROUND * (own >= own_around.max(axis=1)))
     total += ANSWER * answers * (asked @ weights) + TOPIC * (heard @ weights) ** 2 + DETAIL * subject * np.sqrt(rest)
     total *= named.factor(records)
 
@@ -197,6 +196,10 @@ def _subject_and_rest(matches: _Matches, heard: Scores, exchange: Scores) -> tup
     subject = (heard @ inside / inside.sum(axis=0)) ** 2 * np.sqrt(inside.sum(axis=0))
     best = np.arange(len(heard)), subject.argmax(axis=1)
     return subject[best], (exchange @ outside / outside.sum(axis=0))[best]
+
+
+def _stating(records: Records) -> Scores:
+    return np.where(records["asks"] == SURELY, QUESTION, 1)
 
 
 def _is_in(term: Term, name: str) -> bool:

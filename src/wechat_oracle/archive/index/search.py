@@ -17,7 +17,7 @@ from wechat_oracle.archive.members import Members
 from wechat_oracle.archive.messages import Messages
 from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.ids import GroupKey
-from wechat_oracle.chat.matching import terms_of
+from wechat_oracle.chat.matching import Term, terms_of
 from wechat_oracle.chat.message import Audience, Hit
 from wechat_oracle.chat.periods import period_within
 from wechat_oracle.chat.spelling import fold, is_word, pairs, runs
@@ -25,6 +25,7 @@ from wechat_oracle.errors import RequestError
 
 MAX_QUERY_CHARACTERS = 500
 CACHED_MESSAGES = 2_000_000  # timelines beyond this are dropped, least recently used first
+MAX_TERMS = 64  # a longer query keeps its rarest
 COMMON = 20_000  # a term that only adds weight is left out when this many messages have it
 
 _ENOUGH_TOKENS = 32  # to narrow an exact search
@@ -62,19 +63,12 @@ class Search:
             return self._ranked(groups, query, scope, limit)
 
     def _ranked(self, groups: Sequence[GroupKey], query: str, scope: Scope, limit: int) -> list[Hit]:
-        terms = terms_of(query)
-        forms = {term: [text_index.inflections(self._db, token) for token in term.tokens] for term in terms}
+        forms = {term: [text_index.inflections(self._db, token) for token in term.tokens] for term in terms_of(query)}
         period = period_within(query, scope.filters.zone) if scope.filters.zone else None
         found = [np.zeros(0, _CANDIDATE)]
         for group in groups:
-            postings = {term: text_index.holding(self._db, group, forms[term]) for term in terms if term.telling}
-            if not any(map(len, postings.values())):
+            if not (postings := self._postings(group, forms)):
                 continue
-            for term in terms:
-                if not term.telling:
-                    arrivals = text_index.holding(self._db, group, forms[term], COMMON)
-                    if len(arrivals) < COMMON:
-                        postings[term] = arrivals
             timeline = self._timeline(group)
             named = ranking.Named(Members(self._db).named_in(group, query, scope.audience), period)
             scored = ranking.score(timeline, postings, named, scope)
@@ -86,6 +80,19 @@ class Search:
         best = _in_order(np.concatenate(found))[:limit]
         by_id = {msg_id: rest for msg_id, *rest in best[["msg_id", "score", "matched"]].tolist()}
         return [Hit(found, *by_id[found.msg_id]) for found in Messages(self._db).load(list(by_id), scope.audience)]
+
+    def _postings(self, group: GroupKey, forms: dict[Term, list[list[str]]]) -> dict[Term, text_index.Arrivals]:
+        """Which messages have each term that is worth scoring. Empty if nothing matches."""
+        postings = {term: text_index.holding(self._db, group, forms[term]) for term in forms if term.telling}
+        if not any(map(len, postings.values())):
+            return {}
+        if len(postings) > MAX_TERMS:
+            return dict(sorted(postings.items(), key=lambda item: (not len(item[1]), len(item[1])))[:MAX_TERMS])
+        lesser = sorted(forms.keys() - postings.keys(), key=lambda term: (not term.needed, -term.weight, term.tokens))
+        for term in lesser[: MAX_TERMS - len(postings)]:
+            if len(arrivals := text_index.holding(self._db, group, forms[term], COMMON)) < COMMON:
+                postings[term] = arrivals
+        return postings
 
     def _containing(self, groups: Sequence[GroupKey], query: str, scope: Scope) -> Iterator[Hit]:
         """The index narrows the field; the text itself decides."""

@@ -16,6 +16,7 @@ Records = NDArray[Any]
 Positions = NDArray[np.int64]
 
 BLOCK = 512
+MAYBE, SURELY = 1, 2  # people often ask with a question word and no question mark
 RECORD = np.dtype(
     [
         ("msg_id", "<u4"),  # 0: no message has this arrival any more
@@ -27,8 +28,7 @@ RECORD = np.dtype(
         ("kind", "u1"),
         ("visibility", "u1"),
         ("talk", "?"),  # neither a slash command nor the bot's own
-        ("asks", "?"),  # it is plainly a question
-        ("may_ask", "?"),  # it is, or has a question word
+        ("asks", "u1"),  # 0, MAYBE or SURELY
     ]
 )
 _KIND_CODE = " ".join(f"WHEN '{kind}' THEN {about.code}" for kind, about in KINDS.items())
@@ -41,7 +41,7 @@ def record(db: Database, group: GroupKey, ids: Collection[MsgId]) -> None:
                    min(m.seq, 65535), min(max(m.length - length(m.quote_text), 0), 65535),
                    CASE m.kind {_KIND_CODE} END, m.visibility,
                    NOT m.command AND m.author != {Author.BOT:d},
-                   m.body GLOB '*[?？吗嗎]*', m.body GLOB '*[?？吗嗎么麼咋哪谁誰啥求]*'
+                   iif(m.body GLOB '*[?？吗嗎么麼咋哪谁誰啥求]*', iif(m.body GLOB '*[?？吗嗎]*', {SURELY}, {MAYBE}), 0)
             FROM json_each(?) CROSS JOIN messages m ON m.msg_id = value {QUOTED}""",
         as_json(sorted(ids)),
     )

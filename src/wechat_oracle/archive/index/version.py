@@ -5,7 +5,7 @@ from wechat_oracle.errors import UserError
 
 # Raise this with any change to the tokens, to `Content.text` or to the timeline's records. The index keeps no
 # text, so a row is deleted by giving its tokens again, and different ones would corrupt it.
-VERSION = 2
+VERSION = 3
 
 
 def is_current(db: Database) -> bool:
