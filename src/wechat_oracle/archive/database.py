@@ -1,6 +1,5 @@
 """Connections and transactions. Any thread may use a Database; each gets a connection of its own."""
 
-import json
 import sqlite3
 import threading
 import time
@@ -9,6 +8,8 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from wechat_oracle.errors import UserError
 
@@ -33,7 +34,7 @@ class ArchiveError(UserError):
 
 def as_json(values: Iterable[object]) -> str:
     """A list as one parameter, for `json_each`."""
-    return json.dumps(list(values))
+    return msgspec.json.encode(list(values)).decode()
 
 
 class Database:
@@ -121,7 +122,7 @@ class Database:
 
     def expect_bulk_writes(self) -> None:
         self.run("PRAGMA cache_size = -65536")
-        self.run("PRAGMA wal_autocheckpoint = 16384")
+        self.run("PRAGMA wal_autocheckpoint = 32768")
 
     def size(self) -> int:
         return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))

@@ -16,7 +16,7 @@ from wechat_oracle.errors import UserError
 from wechat_oracle.sources.formats import Reader
 from wechat_oracle.sources.reading import Problem, SourceFile
 
-CHUNK_ROWS = 10_000  # larger chunks import faster, but keep a running bot waiting for longer
+CHUNK_ROWS = 20_000  # larger chunks import faster, but keep a running bot waiting for longer
 CHUNK_CHARACTERS = 2_000_000
 PARALLEL_BYTES = 16 * 2**20
 

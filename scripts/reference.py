@@ -1,0 +1,66 @@
+"""Writes the two reference pages from the code. A test fails when they are stale."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import SecretStr
+from typer.main import get_command
+
+from wechat_oracle.cli.main import app
+from wechat_oracle.service.settings import Settings
+
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+
+
+def commands_page() -> str:
+    opening = """# Commands
+
+Run each as `wechat-oracle COMMAND`, or as `scripts/run COMMAND` in a clone. Results go to stdout, and progress and logs
+to stderr. The exit status is 0 when done, 1 when failed or partly failed, and 2 for wrong usage. `--json` prints JSON
+Lines in UTF-8. A group is given by its id or by a name that fits only one.
+"""
+    return "\n".join([opening, *_sections(get_command(app), [])])
+
+
+def settings_page() -> str:
+    opening = """# Settings
+
+Settings come from the environment, then from `.env` in the working folder, which must be UTF-8. An empty value means
+the default. Write a Windows path without double quotes.
+
+| Setting | Default | Meaning |
+|---|---|---|
+"""
+    fields = Settings.model_fields.items()
+    return opening + "".join(f"| `WO_{name.upper()}` | {_shown(f.default)} | {f.description} |\n" for name, f in fields)
+
+
+def _sections(command: Any, words: list[str]) -> Iterator[str]:
+    if hasattr(command, "commands"):
+        for name, inner in command.commands.items():
+            yield from _sections(inner, [*words, name])
+        return
+    rows = [f"| `{_spelling(each)}` | {each.help} |\n" for each in command.params]
+    table = "".join(["\n| Argument | Meaning |\n|---|---|\n", *rows]) if rows else ""
+    yield f"## `{' '.join(words)}`\n\n{command.help}\n{table}"
+
+
+def _spelling(parameter: Any) -> str:
+    if parameter.param_type_name == "argument":
+        name = parameter.name.upper() + "..." * (parameter.nargs == -1)
+        return name if parameter.required else f"[{name}]"
+    choices = "\\|".join(getattr(parameter.type, "choices", ()))
+    return ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {choices or 'VALUE'}")
+
+
+def _shown(default: object) -> str:
+    text = ",".join(default) if isinstance(default, list) else "" if isinstance(default, SecretStr | None) else default
+    return f"`{text}`" if text != "" else ""
+
+
+PAGES = {DOCS / "commands.md": commands_page, DOCS / "settings.md": settings_page}
+
+if __name__ == "__main__":
+    for path, page in PAGES.items():
+        path.write_text(page(), encoding="utf-8", newline="\n")
