@@ -15,7 +15,7 @@ VENV, TOOLS = ROOT / ".venv", ROOT / ".tools"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
 CONSTRAINTS = ROOT / "constraints.txt"
-EXTRAS = {"ocr", "speech"}
+EXTRAS = {"ocr", "speech", "wx4py"}
 
 
 def prepare(extras: list[str], *, dev: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import SecretStr
 from typer.main import get_command
@@ -28,12 +28,15 @@ def settings_page() -> str:
 
 Settings come from the environment, then from `.env` in the working folder, which must be UTF-8. An empty value means
 the default. Write a Windows path without double quotes.
-
-| Setting | Default | Meaning |
-|---|---|---|
 """
-    fields = Settings.model_fields.items()
-    return opening + "".join(f"| `WO_{name.upper()}` | {_shown(f.default)} | {f.description} |\n" for name, f in fields)
+    return "\n".join([opening, *map(_topic, Settings.__bases__[:-1])])
+
+
+def _topic(topic: Any) -> str:
+    rows = (
+        f"| `WO_{name.upper()}` | {_shown(f.default)} | {f.description} |\n" for name, f in topic.model_fields.items()
+    )
+    return "".join([f"## {topic.__doc__}\n\n| Setting | Default | Meaning |\n|---|---|---|\n", *rows])
 
 
 def _sections(command: Any, words: list[str]) -> Iterator[str]:
@@ -50,7 +53,8 @@ def _spelling(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
         name = parameter.name.upper() + "..." * (parameter.nargs == -1)
         return name if parameter.required else f"[{name}]"
-    choices = "\\|".join(getattr(parameter.type, "choices", ()))
+    annotation = parameter.type_descriptor.annotation
+    choices = "\\|".join(get_args(annotation)) if get_origin(annotation) is Literal else ""
     return ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {choices or 'VALUE'}")
 
 

@@ -7,14 +7,15 @@ from contextlib import closing
 from itertools import count
 
 import pytest
-from loguru import logger
 
 from harness import ARCHIVE, GROUP, GROUP_NAME, stored
+from wechat_oracle.bot.courier import Courier
 from wechat_oracle.chat.incoming import Batch, Chat, Name, Post
 from wechat_oracle.llm import client
+from wechat_oracle.service.agents import open_agent
 from wechat_oracle.service.settings import load_settings
 from wechat_oracle.service.storage import archive_for_writing
-from wechat_oracle.service.wiring import build_bot, open_agent
+from wechat_oracle.service.wiring import build_bot
 
 BOT, OTHER_GROUP = "小助手", "1002@chatroom"
 LAST_MAY = 1_747_274_400  # 2025-05-15 10:00 in Shanghai
@@ -65,7 +66,8 @@ class Group:
         settings, said = load_settings(), []
         with archive_for_writing(settings) as archive:
             async with open_agent(settings, archive) as agent:
-                dispatcher, courier = build_bot(settings, archive, agent, lambda _, text: said.append(text) or "sent")
+                courier = Courier(archive, lambda _, text: said.append(text) or "sent", per_minute=0)
+                dispatcher = build_bot(settings, archive, agent, courier)
                 async with asyncio.TaskGroup() as turns:
                     await dispatcher.take_up(turns)
                 await courier.deliver()
@@ -85,7 +87,6 @@ def usage():
 def group_fixture(cli, configure, monkeypatch):
     configure(bot_name=BOT, reply_max_per_minute=0, reply_mention_policy="never")
     monkeypatch.setattr(client, "RETRY_PAUSES", (0, 0))
-    logger.remove()  # an earlier test's stderr is closed by now
     group = Group(cli)
     group.say("大家好")
     return group

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
+from loguru import logger
 
 from harness import Process, Result
 from standins.model import Model
@@ -23,8 +24,11 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("WO_TIMEZONE", "Asia/Shanghai")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("WO_MEDIA_SPARE_MB", "0")
+    monkeypatch.setenv("WO_REPLY_BACKEND", "stdout")
+    monkeypatch.setenv("WO_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.chdir(tmp_path)
-    return tmp_path
+    yield tmp_path
+    logger.remove()
 
 
 @pytest.fixture

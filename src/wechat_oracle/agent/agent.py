@@ -9,6 +9,7 @@ from datetime import datetime
 from wechat_oracle.agent.checking import Answer, checked
 from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.finder import Finder
+from wechat_oracle.agent.occasion import Occasion
 from wechat_oracle.agent.prompts import prompt
 from wechat_oracle.agent.tools import PICTURE_TYPES, Tools
 from wechat_oracle.agent.toolset import Toolset
@@ -38,6 +39,9 @@ class Limits:
     tool_calls_per_step: int
     image_reads: int
     output_tokens: int
+    summary_tokens: int
+    short_tokens: int  # for /ask and /explain
+    context_tokens: int
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,9 @@ class Agent:
     name: str
     limits: Limits
 
-    async def answer(
-        self, group: GroupKey, question: Message | str, on_tool: Callable[[Function], None] = lambda _: None
-    ) -> Answer | None:
+    async def answer(self, occasion: Occasion, on_tool: Callable[[Function], None] = lambda _: None) -> Answer | None:
         """Answer a message in the group, or the owner's own words. None means that the model chose silence."""
-        return await _Turn(self, group, question, on_tool).run()
+        return await _Turn(self, occasion.group, occasion.message or occasion.words, on_tool).run()
 
 
 class _Turn:

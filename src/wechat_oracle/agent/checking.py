@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.marks import MARK, is_citation, numbers_in
+from wechat_oracle.agent.occasion import FollowUp
 from wechat_oracle.chat.ids import MsgId
 from wechat_oracle.chat.message import Message
 from wechat_oracle.chat.wording import one_line, shorten
@@ -36,6 +37,7 @@ _THE_GROUP = ("群友", "群里", "群主", "有人", "记录", "原话", "someo
 class Answer(NamedTuple):
     text: str
     sources: list[Message]
+    follow_up: FollowUp | None = None
 
 
 def checked(text: str, evidence: Evidence, member_names: Iterable[str], question: str) -> Answer:

@@ -17,6 +17,7 @@ from wechat_oracle.archive.index import version
 from wechat_oracle.archive.members import Members
 from wechat_oracle.archive.messages import Messages
 from wechat_oracle.archive.outbox import Outbox
+from wechat_oracle.archive.policies import Policies
 from wechat_oracle.archive.progress import Progress
 from wechat_oracle.archive.turns import Turns
 from wechat_oracle.archive.usage import Usage
@@ -48,6 +49,7 @@ class Archive:
         self.groups, self.members, self.messages = Groups(db), Members(db), Messages(db)
         self.turns, self.outbox, self.usage = Turns(db), Outbox(db), Usage(db)
         self.progress, self.downloads = Progress(db), Downloads(db)
+        self.policies = Policies(db)
         try:
             if create:
                 migrations.migrate(db)

@@ -40,6 +40,7 @@ def as_json(values: Iterable[object]) -> str:
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.as_of: float | None = None  # a rehearsal sets this, to read the archive as it was then
         self._local = threading.local()
         self._connections: list[sqlite3.Connection] = []
         self._writing = threading.RLock()
@@ -58,6 +59,9 @@ class Database:
         with self._writing:
             while self._connections:
                 self._connections.pop().close()
+
+    def now(self) -> float:
+        return self.as_of or time.time()
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
         with self._explained():

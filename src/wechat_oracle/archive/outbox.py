@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from wechat_oracle.archive.database import Database
-from wechat_oracle.archive.turns import Turn
-from wechat_oracle.chat.ids import GroupKey, MemberKey, MsgId
+from wechat_oracle.chat.ids import GroupKey, MemberKey, MsgId, TurnId
 from wechat_oracle.chat.incoming import Post
 from wechat_oracle.chat.message import Author, Visibility
 
@@ -35,14 +34,19 @@ class Outbox:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, turn: Turn, asker: MemberKey | None, mention: str, bodies: Sequence[str], expires_at: float) -> None:
+    def add(
+        self,
+        turn: TurnId,
+        group: GroupKey,
+        asker: MemberKey | None,
+        mention: str,
+        bodies: Sequence[str],
+        expires_at: float,
+    ) -> None:
         """Queue a reply. Only its first part mentions anyone."""
         self._db.run_each(
             "INSERT INTO outbox (turn_id, group_key, asker, mention, body, expires_at) VALUES (?, ?, ?, ?, ?, ?)",
-            (
-                (turn.id, turn.group, asker, "" if index else mention, body, expires_at)
-                for index, body in enumerate(bodies)
-            ),
+            ((turn, group, asker, "" if index else mention, body, expires_at) for index, body in enumerate(bodies)),
         )
 
     def queued(self) -> list[Part]:

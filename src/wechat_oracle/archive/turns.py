@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.chat.ids import GroupKey, MsgId, TurnId
 
-TriggerKind = Literal["mention", "command"]
+TriggerKind = Literal[
+    "command", "mention", "reply", "probability", "proactive_followup", "digest", "lurk", "local_ask", "local_task"
+]
 Outcome = Literal["no_trigger", "too_old", "hidden", "replied", "silent", "failed", "over_budget", "gave_up"]
 
 
@@ -28,6 +30,16 @@ class Turns:
             ((group, msg_id, now) for msg_id in ids),
         )
 
+    def start(self, group: GroupKey, kind: TriggerKind) -> TurnId:
+        """A turn that no new message set off. Whoever starts it runs it; the dispatcher does not."""
+        with self._db.write():
+            turn: TurnId = self._db.value(
+                """INSERT INTO turns (group_key, state, trigger_kind, created_at) VALUES (?, 'queued', ?, ?)
+                   RETURNING turn_id""",
+                *(group, kind, time.time()),
+            )
+            return turn
+
     def new(self, limit: int) -> list[Turn]:
         rows = self._db.rows(
             "SELECT turn_id, group_key, msg_id FROM turns WHERE state != 'done' AND state = 'new' ORDER BY 1 LIMIT ?",
@@ -45,7 +57,7 @@ class Turns:
 
     def requeue_unfinished(self) -> None:
         with self._db.write():
-            self._db.run("UPDATE turns SET state = 'new' WHERE state != 'done' AND state = 'queued'")
+            self._db.run("UPDATE turns SET state = 'new' WHERE state != 'done' AND state = 'queued' AND msg_id")
 
     def begin(self, turn: TurnId) -> int:
         """Count an attempt before it is made, so that a turn that kills the process is not tried for ever."""
@@ -73,7 +85,10 @@ class Turns:
     def requests(self, group: GroupKey) -> frozenset[MsgId]:
         """The messages that asked the bot for something."""
         return frozenset(
-            self._db.column("SELECT msg_id FROM turns WHERE group_key = ? AND trigger_kind IS NOT NULL", group)
+            self._db.column(
+                "SELECT msg_id FROM turns WHERE group_key = ? AND trigger_kind IN ('command', 'mention', 'reply')",
+                group,
+            )
         )
 
     def ended_since(self, group: GroupKey, outcome: Outcome, since: float) -> bool:

@@ -99,7 +99,7 @@ class Dispatcher:
             begun, reply = await asyncio.to_thread(self._begin, turn, trigger), None
             if isinstance(begun, Trigger):
                 trigger = begun
-                outcome, reply = await respond(trigger, self._room(turn), self._agent)
+                outcome, reply = await respond(turn.id, trigger, self._room(turn), self._agent)
             else:
                 outcome = begun
             await asyncio.to_thread(self._finish, turn, trigger.message, outcome, reply)
@@ -125,7 +125,7 @@ class Dispatcher:
                 mention = mention_of(asked) if self._manners.mention_asker else ""
                 asker = asked.member.key if asked.member else None
                 expires_at = asked.t + self._manners.max_age_seconds
-                archive.outbox.add(turn, asker, mention, split(reply.text), expires_at)
+                archive.outbox.add(turn.id, turn.group, asker, mention, split(reply.text), expires_at)
 
     def _room(self, turn: Turn) -> Room:
         return Room(self._archive, turn.group, self._wording, self._manners.name)

@@ -5,6 +5,7 @@ import asyncio
 from loguru import logger
 
 from wechat_oracle.agent.agent import Agent
+from wechat_oracle.agent.occasion import Occasion
 from wechat_oracle.archive.index.search import MAX_QUERY_CHARACTERS
 from wechat_oracle.archive.turns import Outcome
 from wechat_oracle.bot.commands.command import Room, SlashCommand
@@ -13,15 +14,16 @@ from wechat_oracle.bot.commands.help import Help
 from wechat_oracle.bot.reply import Reply, plain
 from wechat_oracle.bot.triggers import Trigger
 from wechat_oracle.chat.filters import Filters
+from wechat_oracle.chat.ids import TurnId
 from wechat_oracle.chat.periods import today
 from wechat_oracle.errors import RequestError, UserError
 from wechat_oracle.llm.meter import BudgetSpentError, OverBudgetError
 
 
-async def respond(trigger: Trigger, room: Room, agent: Agent | None) -> tuple[Outcome, Reply | None]:
+async def respond(turn: TurnId, trigger: Trigger, room: Room, agent: Agent | None) -> tuple[Outcome, Reply | None]:
     pick = room.wording.pick
     try:
-        reply = await _reply(trigger, room, agent)
+        reply = await _reply(turn, trigger, room, agent)
         return "replied" if reply else "silent", reply
     except RequestError as error:
         return "replied", Reply(f"⚠️ {pick(error.chinese, str(error))}")
@@ -53,7 +55,7 @@ async def respond(trigger: Trigger, room: Room, agent: Agent | None) -> tuple[Ou
     )
 
 
-async def _reply(trigger: Trigger, room: Room, agent: Agent | None) -> Reply | None:
+async def _reply(turn: TurnId, trigger: Trigger, room: Room, agent: Agent | None) -> Reply | None:
     request = trigger.request
     if isinstance(request, RequestError):
         raise request
@@ -61,7 +63,7 @@ async def _reply(trigger: Trigger, room: Room, agent: Agent | None) -> Reply | N
         return await (request.run_with(agent) if agent and request.uses_model else asyncio.to_thread(request.run))
     if agent is None:
         if not request:
-            return Help(room, "").run()
+            return Help(room, trigger.message, "").run()
         return await asyncio.to_thread(best_matches, room, request[:MAX_QUERY_CHARACTERS], Filters())
-    answer = await agent.answer(room.group, trigger.message)
+    answer = await agent.answer(Occasion(room.group, turn, trigger.kind, trigger.message, name=room.bot_name))
     return Reply(text, answer.sources) if answer and (text := plain(answer.text)) else None

@@ -26,7 +26,7 @@ def trigger_of(message: Message, room: Room) -> Trigger | None:
     if message.author is Author.BOT or message.kind not in ("text", "quote"):
         return None
     words = _words_for_the_bot(message.body, room)
-    command = _command(message.body if words is None else words, room)
+    command = _command(message.body if words is None else words, message, room)
     # A mistake gets an answer only after a mention: a bare "/…" may be ordinary talk.
     if isinstance(command, SlashCommand) or (command and words is not None):
         return Trigger("command", message, command)
@@ -39,13 +39,13 @@ def _words_for_the_bot(text: str, room: Room) -> str | None:
     return without_mention(text, room.bot_name, room.archive.members.public_names(room.group))
 
 
-def _command(text: str, room: Room) -> SlashCommand | RequestError | None:
+def _command(text: str, message: Message, room: Room) -> SlashCommand | RequestError | None:
     if (typed := parse_command(text)) is None:
         return None
     if (command := COMMANDS.get(typed.name)) is None:
         return RequestError("There is no such command. Send /help to see them.", "没有这个命令，发 /help 看看有哪些")
     try:
-        return command(room, typed.arguments)
+        return command(room, message, typed.arguments)
     except RequestError as error:
         chinese, english = command.usage
         return RequestError(f"{error}\nUsage: {english}", f"{error.chinese}\n用法：{chinese}")

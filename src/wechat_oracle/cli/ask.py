@@ -14,12 +14,13 @@ def ask(
     import asyncio
 
     from wechat_oracle.agent.checking import Answer
+    from wechat_oracle.agent.occasion import Occasion
     from wechat_oracle.bot.reply import plain
     from wechat_oracle.chat.wording import Wording, one_line
+    from wechat_oracle.service.agents import HOW_TO_ADD_A_KEY, open_agent
     from wechat_oracle.service.logs import start_logging
     from wechat_oracle.service.settings import load_settings
     from wechat_oracle.service.storage import archive_for_reading
-    from wechat_oracle.service.wiring import HOW_TO_ADD_A_KEY, open_agent
 
     if not (words := " ".join(question).encode(errors="replace").decode().strip()):
         raise typer.BadParameter("The question is empty.")
@@ -33,7 +34,8 @@ def ask(
                 if agent is None:
                     raise UserError(f"There is no model to ask; `search` needs none. {HOW_TO_ADD_A_KEY}")
                 return await agent.answer(
-                    key, words, lambda tool: note(one_line(f"· {tool.name} {tool.arguments}")[:200])
+                    Occasion(key, archive.turns.start(key, "local_ask"), "local_ask", words=words),
+                    lambda tool: note(one_line(f"· {tool.name} {tool.arguments}")[:200]),
                 )
 
     if (answer := asyncio.run(answered())) is None:

@@ -39,7 +39,7 @@ def demo() -> None:
 
 
 def _introduce(chat: Demo, model: str) -> None:
-    from wechat_oracle.service.wiring import HOW_TO_ADD_A_KEY
+    from wechat_oracle.service.agents import HOW_TO_ADD_A_KEY
 
     print(
         f"Loaded {chat.group.name}, an invented group with {chat.group.messages} messages. Your own data is untouched."

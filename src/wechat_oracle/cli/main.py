@@ -1,8 +1,6 @@
 """The `wechat-oracle` command."""
 
-import io
-import os
-import sys
+from collections.abc import Callable, Sequence
 
 import typer
 
@@ -11,18 +9,32 @@ from wechat_oracle.cli import (
     backfill,
     backup,
     demo,
+    desktop,
+    doctor,
     export,
     forget,
+    groups,
     history,
     maintain,
+    mcp,
+    memory,
+    openclaw,
+    rehearse,
+    runs,
     search,
     serve,
+    setup,
+    stats,
     status,
+    summary,
+    usage,
+    verify,
+    web,
     weflow,
+    why,
     worker,
 )
-from wechat_oracle.cli.output import complain
-from wechat_oracle.errors import UserError
+from wechat_oracle.cli.launch import launch
 
 app = typer.Typer(
     help="Keep, search and talk to a WeChat group's history.",
@@ -31,44 +43,36 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-ingest = typer.Typer(help="Bring messages into the archive.", no_args_is_help=True)
-workers = typer.Typer(help="Run background work on its own.", no_args_is_help=True)
-weflow_commands = typer.Typer(help="Look at what WeFlow offers.", no_args_is_help=True)
-agent = typer.Typer(help="Use the agent from the terminal.", no_args_is_help=True)
 
-app.command()(demo.demo)
-app.command()(serve.run)
-app.command()(search.search)
-app.command()(export.export)
-app.command()(status.status)
-app.command()(serve.dispatcher)
-app.command()(backup.backup)
-app.command()(forget.forget)
-app.command()(maintain.init_db)
-app.command()(maintain.reindex)
-app.add_typer(ingest, name="ingest")
-ingest.command()(backfill.backfill)
-ingest.command()(serve.live)
-ingest.command()(history.history)
-app.add_typer(agent, name="agent")
-agent.command()(ask.ask)
-app.add_typer(workers, name="worker")
-workers.command()(worker.mm)
-app.add_typer(weflow_commands, name="weflow")
-weflow_commands.command()(weflow.sessions)
-weflow_commands.command()(weflow.find)
+
+def _add(commands: Sequence[Callable[..., None]], to: typer.Typer = app) -> None:
+    for command in commands:
+        to.command(command.__name__.removesuffix("_").replace("_", "-"))(command)
+
+
+def _family(name: str, about: str, *commands: Callable[..., None]) -> None:
+    family = typer.Typer(help=about, no_args_is_help=True)
+    _add(commands, family)
+    app.add_typer(family, name=name)
+
+
+_add([demo.demo, setup.setup, doctor.doctor, serve.run, web.web, search.search, summary.summary, stats.stats])
+_add([status.status, usage.usage, why.why, rehearse.rehearse, export.export, backup.backup, forget.forget])
+_add([serve.dispatcher, maintain.init_db, maintain.reindex])
+_family("ingest", "Bring messages into the archive.", backfill.backfill, serve.live, history.history)
+_family("groups", "Decide how the bot behaves in each group.", groups.list_, groups.set_)
+_family(
+    "agent",
+    "Use the agent from the terminal.",
+    *(ask.ask, memory.show, memory.history, memory.revert, memory.wipe, memory.lurk, runs.show_runs),
+)
+_family("mcp", "Serve the archive to MCP clients.", mcp.serve, mcp.config)
+_family("desktop", "Look at desktop WeChat's window.", desktop.check, desktop.dump)
+_family("openclaw", "Run the agent in OpenClaw.", openclaw.config, openclaw.ping, openclaw.mcp_test, openclaw.mcp_serve)
+_family("weflow", "Look at what WeFlow offers.", weflow.sessions, weflow.find)
+_family("worker", "Run background work on its own.", worker.mm)
+_family("verify", "Check the path to WeChat and back.", verify.roundtrip)
 
 
 def main() -> None:
-    os.umask(0o077)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # on Chinese Windows a pipe is GBK, which has no emoji
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    try:
-        app(prog_name="wechat-oracle")
-    except UserError as error:
-        complain(str(error))
-        sys.exit(1)
-    except OSError as error:
-        complain(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. Check the path and the disk.")
-        sys.exit(1)
+    launch(app, "wechat-oracle")

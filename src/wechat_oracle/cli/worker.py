@@ -23,7 +23,7 @@ def mm(
     settings = load_settings()
     # Without an end, it may be started before the recorder that makes the archive.
     with (archive_for_reading if once else archive_for_writing)(settings) as archive:
-        start_logging(settings.log_level, None if once else settings.data_dir / "mm.process.log")
+        start_logging(settings.log_level, None if once else settings.data_dir, "mm")
         if retry:
             Transcripts(archive.db).retry_failed()
         transcriber = build_transcriber(settings, archive)

@@ -54,7 +54,7 @@ class Model:
     def __init__(self, endpoint: Endpoint, meter: Meter) -> None:
         self.meter = meter
         self.profile = profile_of(endpoint.url, endpoint.model)
-        self._endpoint = endpoint
+        self.endpoint = endpoint
         self._client: openai.AsyncOpenAI | None = None
         self._loading = asyncio.Lock()
 
@@ -80,7 +80,7 @@ class Model:
         purpose: str = "",
     ) -> Said:
         """What the model said, which may be nothing. The usage row takes the tab's purpose unless one is given."""
-        endpoint = self._endpoint
+        endpoint = self.endpoint
         body: Json = {"model": endpoint.model, "messages": messages, "max_tokens": max_tokens}
         if tools:
             body["tools"] = tools
@@ -138,7 +138,7 @@ class Model:
         return completion.choices[0]
 
     async def _post(self, body: Json) -> Completion:
-        client, endpoint = await self.load(), self._endpoint
+        client, endpoint = await self.load(), self.endpoint
         import openai
 
         try:
@@ -154,7 +154,7 @@ class Model:
             raise ModelError(problem, passing=True) from error
 
     def _refusal(self, status: int, body: object) -> ModelError:
-        key, passing = self._endpoint.key, status == 429 or status >= 500
+        key, passing = self.endpoint.key, status == 429 or status >= 500
         said = str(body.get("message", "") if isinstance(body, dict) else body or "")
         # Providers repeat the key, whole or with its middle starred out.
         cause = one_line(re.sub(r"[!-~]*\*\*\*[!-~]*", "…", said[:2000].replace(key, "…")))[:200]
@@ -164,12 +164,12 @@ class Model:
         if _MODERATED.search(str(body)):
             fix = "Its moderation refused something in the question or the chat; that passes as the chat moves on."
         return ModelError(
-            f"The model endpoint answered {status}: {cause or 'no reason given'}. {fix.format(self._endpoint.prefix)}",
+            f"The model endpoint answered {status}: {cause or 'no reason given'}. {fix.format(self.endpoint.prefix)}",
             passing=passing,
         )
 
     def _make_client(self) -> openai.AsyncOpenAI:
         import openai
 
-        url, key = self._endpoint.url, self._endpoint.key
+        url, key = self.endpoint.url, self.endpoint.key
         return openai.AsyncOpenAI(base_url=url, api_key=key, max_retries=0, http_client=http_client(url, None))

@@ -38,6 +38,7 @@ class Tab:
 
     group: GroupKey
     purpose: str
+    uninvited: bool = False  # nobody asked for it, so it stops at half of the day's budget
     charged: int = 0
 
 
@@ -78,17 +79,20 @@ class Meter:
     def _left(self, tab: Tab, open_after: float = math.inf) -> _Left:
         """The tightest limit. No single turn gets more than a tenth of a day's budget."""
         used = self._archive.usage.charged_since(today(self._archive.zone).start, tab.group, open_after)
-        budgets = {"WO_BUDGET_DAILY_TOKENS": self._budget.per_group, "WO_BUDGET_TOTAL_DAILY_TOKENS": self._budget.total}
+        per_group = self._archive.policies.decided(tab.group).get("budget", self._budget.per_group)
+        budgets = {"WO_BUDGET_DAILY_TOKENS": per_group, "WO_BUDGET_TOTAL_DAILY_TOKENS": self._budget.total}
         limits = [_Left(math.inf, "")]
         for (name, budget), spent in zip(budgets.items(), used, strict=True):
             if budget:
-                limits.append(_Left(budget - spent, f"what is left of today's {name}"))
+                limits.append(_Left(budget // (2 if tab.uninvited else 1) - spent, f"what is left of today's {name}"))
                 limits.append(_Left(budget // 10 - tab.charged, f"the tenth of {name} that one turn may use"))
         return min(limits)
 
     def _refusal(self, tab: Tab, left: _Left) -> OverBudgetError:
         # Calls that are under way will give back most of what they reserved.
-        for_next_turn = self._left(Tab(tab.group, tab.purpose), open_after=time.time() - LONGEST_CALL_SECONDS)
+        for_next_turn = self._left(
+            Tab(tab.group, tab.purpose, tab.uninvited), open_after=time.time() - LONGEST_CALL_SECONDS
+        )
         if for_next_turn.tokens < SMALLEST_TURN:
             return BudgetSpentError(f"No question fits in {for_next_turn.of}. Raise that setting.")
         return OverBudgetError(f"The call would go over {left.of}. Ask for less, or raise that setting.")

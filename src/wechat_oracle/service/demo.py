@@ -10,14 +10,16 @@ from tempfile import TemporaryDirectory
 from wechat_oracle.agent.agent import Agent
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.archive.outbox import Delivery
+from wechat_oracle.bot.courier import Courier
 from wechat_oracle.chat.ids import MemberId, WxMsgId
 from wechat_oracle.chat.incoming import Batch, Chat, Post
 from wechat_oracle.chat.message import Group
 from wechat_oracle.media.store import MediaStore
+from wechat_oracle.service.agents import open_agent
 from wechat_oracle.service.settings import Settings
 from wechat_oracle.service.storage import archive_for_writing
 from wechat_oracle.service.transcribing import build_transcriber
-from wechat_oracle.service.wiring import build_bot, open_agent
+from wechat_oracle.service.wiring import build_bot
 from wechat_oracle.sources.backfill import import_file
 from wechat_oracle.sources.weflow import export
 
@@ -38,7 +40,8 @@ class Demo:
         self.group = archive.groups.all()[0]
         self.has_model = agent is not None
         self._archive, self._show = archive, show
-        self._dispatcher, self._courier = build_bot(settings, archive, agent, self._send)
+        self._courier = Courier(archive, self._send, per_minute=0)
+        self._dispatcher = build_bot(settings, archive, agent, self._courier)
         self._posted = 0
 
     async def say(self, text: str) -> bool:
@@ -69,7 +72,7 @@ async def open_demo(settings: Settings, show: Callable[[str], None]) -> AsyncIte
     with TemporaryDirectory(prefix="wechat-oracle-demo-") as folder:
         theirs = {name: value for name, value in settings if name.startswith(("llm_", "budget_", "agent_", "language"))}
         settings = Settings.model_construct(
-            **theirs, data_dir=Path(folder), timezone="Asia/Shanghai", bot_name=BOT_NAME, reply_max_per_minute=0
+            **theirs, data_dir=Path(folder), timezone="Asia/Shanghai", bot_name=BOT_NAME
         )
         with archive_for_writing(settings) as archive:
             import_file(archive, MediaStore(settings.media_path), CHAT, export.read, lambda _: None)

@@ -1,32 +1,28 @@
 """The long-running process: the recorder, the bot, or both, each restarted if it fails."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, contextmanager, suppress
 from functools import partial
 
 from filelock import FileLock, Timeout
-from loguru import logger
 
 from wechat_oracle.archive.archive import Archive
-from wechat_oracle.bot.courier import print_reply
 from wechat_oracle.errors import UserError
 from wechat_oracle.service.backups import back_up_daily
+from wechat_oracle.service.jobs import Job, keep_running
 from wechat_oracle.service.logs import start_logging
 from wechat_oracle.service.recording import downloader_from, server_from
 from wechat_oracle.service.settings import Settings
 from wechat_oracle.service.storage import archive_for_writing
 from wechat_oracle.service.transcribing import build_transcriber
-from wechat_oracle.service.wiring import HOW_TO_ADD_A_KEY, build_bot, open_agent
+from wechat_oracle.service.wiring import run_bot
 from wechat_oracle.sources.live.feed import Intake
 from wechat_oracle.sources.live.recorder import Recorder
 from wechat_oracle.sources.live.trouble import Trouble
 from wechat_oracle.sources.server import Server
 
-Job = Callable[[], Awaitable[object]]
-
-RESTART_SECONDS = 5
 DOORBELL_SECONDS = 0.1
 
 
@@ -35,7 +31,7 @@ def serve(settings: Settings, name: str, *, record: bool, answer: bool) -> None:
     server = server_from(settings) if record and not (answer and settings.source == "none") else None
     if answer and not settings.bot_name:
         raise UserError("WO_BOT_NAME is not set. Put the name that should wake the bot in .env.")
-    start_logging(settings.log_level, settings.data_dir / f"{name}.process.log")
+    start_logging(settings.log_level, settings.data_dir, name)
     with archive_for_writing(settings) as archive, suppress(KeyboardInterrupt):
         asyncio.run(_serve(settings, archive, server, record=record, answer=answer))
 
@@ -51,10 +47,7 @@ async def _serve(settings: Settings, archive: Archive, server: Server | None, *,
     async with AsyncExitStack() as stack:
         if answer:
             stack.enter_context(_only_dispatcher(archive))
-            agent = await stack.enter_async_context(open_agent(settings, archive))
-            dispatcher, courier = build_bot(settings, archive, agent, print_reply)
-            jobs += [dispatcher.run, courier.run]
-            listeners.append(dispatcher.wake)
+            jobs.append(partial(run_bot, settings, archive, listeners))
         if server:
             await stack.enter_async_context(server)
             trouble, downloader = Trouble(), downloader_from(settings, server, archive)
@@ -73,24 +66,7 @@ async def _serve(settings: Settings, archive: Archive, server: Server | None, *,
             listeners.append(transcriber.wake)
         async with asyncio.TaskGroup() as tasks:
             for job in jobs:
-                tasks.create_task(_keep_running(job))
-            if answer:
-                logger.info("Answering to @{}; replies go to {}", settings.bot_name, settings.reply_backend)
-                if agent:
-                    await agent.model.load()  # now, rather than while the first asker waits
-                else:
-                    logger.info("With no model, a mention gets the best-matching messages. {}", HOW_TO_ADD_A_KEY)
-
-
-async def _keep_running(job: Job) -> None:
-    while True:
-        try:
-            await job()
-        except* (UserError, OSError) as errors:
-            logger.error("{} Retrying.", errors.exceptions[0])
-        except* Exception:
-            logger.exception("A part failed and will be restarted")
-        await asyncio.sleep(RESTART_SECONDS)
+                tasks.create_task(keep_running(job))
 
 
 async def _ring_on_commits(archive: Archive, ring: Callable[[], None]) -> None:

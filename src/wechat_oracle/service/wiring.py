@@ -1,63 +1,45 @@
-"""The agent and the bot, built from the settings."""
+"""The bot, built from the settings."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import asyncio
+from collections.abc import Callable
 
-from wechat_oracle.agent.agent import Agent, Limits
-from wechat_oracle.agent.finder import Finder
-from wechat_oracle.agent.vision import Vision
+from loguru import logger
+
+from wechat_oracle.agent.agent import Agent
 from wechat_oracle.archive.archive import Archive
-from wechat_oracle.bot.courier import Courier, Send
+from wechat_oracle.bot.courier import Courier
 from wechat_oracle.bot.dispatcher import Dispatcher, Manners
 from wechat_oracle.chat.wording import Wording
-from wechat_oracle.llm.client import Endpoint, Model
-from wechat_oracle.llm.meter import Budget, Meter
+from wechat_oracle.service.agents import HOW_TO_ADD_A_KEY, open_agent
+from wechat_oracle.service.digests import digest_jobs
+from wechat_oracle.service.jobs import keep_running
+from wechat_oracle.service.learning import learning_jobs
+from wechat_oracle.service.sending import build_courier
 from wechat_oracle.service.settings import Settings
 
-HOW_TO_ADD_A_KEY = "Put WO_LLM_API_KEY=<your key> in .env (DeepSeek by default; WO_LLM_ENDPOINT picks another)."
+
+async def run_bot(settings: Settings, archive: Archive, listeners: list[Callable[[], None]]) -> None:
+    """Answer until cancelled, woken through `listeners`. What was under way is taken up by the next run."""
+    async with open_agent(settings, archive) as agent:
+        courier = build_courier(settings, archive)
+        dispatcher = build_bot(settings, archive, agent, courier)
+        jobs = [dispatcher.run, courier.run, *digest_jobs(settings, archive, agent, courier.wake)]
+        jobs += learning_jobs(settings, archive, agent) if agent else []
+        listeners.append(dispatcher.wake)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for job in jobs:
+                    tasks.create_task(keep_running(job))
+                logger.info("Answering to @{}; replies go to {}", settings.bot_name, settings.reply_backend)
+                if agent:
+                    await agent.model.load()  # now, rather than while the first asker waits
+                else:
+                    logger.info("With no model, a mention gets the best-matching messages. {}", HOW_TO_ADD_A_KEY)
+        finally:
+            listeners.remove(dispatcher.wake)
 
 
-@asynccontextmanager
-async def open_agent(settings: Settings, archive: Archive) -> AsyncIterator[Agent | None]:
-    """The agent, or None when there is no key."""
-    if not (key := settings.llm_api_key.get_secret_value()):
-        yield None
-        return
-    meter = Meter(archive, Budget(settings.budget_daily_tokens, settings.budget_total_daily_tokens))
-    endpoint = Endpoint(
-        settings.llm_endpoint,
-        key,
-        settings.llm_model,
-        settings.llm_timeout_seconds,
-        has_json_mode=settings.llm_json_mode == "native",
-    )
-    model, vision, wording = Model(endpoint, meter), _vision(settings, meter), Wording(settings.zone, settings.language)
-    finder = Finder(archive, model, wording, settings.dispatcher_candidate_limit, settings.llm_max_tokens)
-    limits = Limits(
-        recent_messages=settings.agent_recent_context_chat,
-        steps=settings.agent_max_steps,
-        tool_calls=settings.agent_max_tool_calls_per_run,
-        tool_calls_per_step=settings.agent_max_tool_calls_per_step,
-        image_reads=settings.agent_max_image_reads_per_run,
-        output_tokens=settings.llm_chat_max_tokens or settings.llm_max_tokens,
-    )
-    try:
-        yield Agent(archive, model, vision, finder, wording, settings.bot_name or "小助手", limits)
-    finally:
-        await model.close()
-        if vision:
-            await vision.model.close()
-
-
-def _vision(settings: Settings, meter: Meter) -> Vision | None:
-    if not (key := settings.vision_api_key.get_secret_value()):
-        return None
-    endpoint = Endpoint(settings.vision_endpoint, key, settings.vision_model, settings.llm_timeout_seconds, "WO_VISION")
-    return Vision(Model(endpoint, meter), settings.media_path, settings.vision_max_images, settings.vision_max_tokens)
-
-
-def build_bot(settings: Settings, archive: Archive, agent: Agent | None, send: Send) -> tuple[Dispatcher, Courier]:
-    courier = Courier(archive, send if settings.reply else None, settings.reply_max_per_minute)
+def build_bot(settings: Settings, archive: Archive, agent: Agent | None, courier: Courier) -> Dispatcher:
     manners = Manners(
         name=settings.bot_name,
         max_age_seconds=settings.reply_max_age_seconds,
@@ -65,4 +47,4 @@ def build_bot(settings: Settings, archive: Archive, agent: Agent | None, send: S
         parallel_turns=settings.dispatcher_worker_threads,
         poll_seconds=settings.dispatcher_poll_interval,
     )
-    return Dispatcher(archive, agent, Wording(settings.zone, settings.language), manners, courier.wake), courier
+    return Dispatcher(archive, agent, Wording(settings.zone, settings.language), manners, courier.wake)

@@ -55,12 +55,21 @@ class Search:
                 f"要找的内容太长了，请缩到 {MAX_QUERY_CHARACTERS} 字以内",
             )
         with self._lock, self._db.read():
-            version.require_current(self._db)
-            senders = Members(self._db).find(groups, filters.sender, audience) if filters.sender else []
-            scope = Scope(audience, filters, senders)
+            scope = self._scope(groups, filters, audience)
             if exact or not runs(query):
                 return list(islice(self._containing(groups, query, scope), min(limit, sys.maxsize)))
             return self._ranked(groups, query, scope, limit)
+
+    def admitted(self, group: GroupKey, filters: Filters, audience: Audience) -> Records:
+        """The timeline record of every message that passes, in order of arrival. It reads no message."""
+        with self._lock, self._db.read():
+            records = self._timeline(group).records
+            return records[self._scope([group], filters, audience).admits(records)]
+
+    def _scope(self, groups: Sequence[GroupKey], filters: Filters, audience: Audience) -> Scope:
+        version.require_current(self._db)
+        senders = Members(self._db).find(groups, filters.sender, audience) if filters.sender else []
+        return Scope(audience, filters, senders)
 
     def _ranked(self, groups: Sequence[GroupKey], query: str, scope: Scope, limit: int) -> list[Hit]:
         forms = {term: [text_index.inflections(self._db, token) for token in term.tokens] for term in terms_of(query)}

@@ -10,6 +10,7 @@ CREATE TABLE groups (
     last_t INTEGER,
     media_bytes INTEGER NOT NULL DEFAULT 0,
     arrivals INTEGER NOT NULL DEFAULT 0, -- the next message's `arrival`
+    policy TEXT NOT NULL DEFAULT '{}', -- JSON: the fields of Policy that the owner has set
     cursor INTEGER, -- the live source is read again from this time
     synced_at INTEGER,
     swept_at INTEGER,

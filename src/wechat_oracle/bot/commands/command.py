@@ -8,6 +8,7 @@ from wechat_oracle.agent.agent import Agent
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.bot.reply import Reply
 from wechat_oracle.chat.ids import GroupKey
+from wechat_oracle.chat.message import Message
 from wechat_oracle.chat.wording import Wording
 
 
@@ -24,10 +25,11 @@ class SlashCommand(ABC):
     name: ClassVar[str]
     usage: ClassVar[tuple[str, str]]  # in Chinese, then in English
     about: ClassVar[tuple[str, str]]
+    for_admins: ClassVar[bool] = False
     uses_model = False  # whether it waits on the model, when there is one
 
-    def __init__(self, room: Room, arguments: str) -> None:
-        self.room = room
+    def __init__(self, room: Room, request: Message, arguments: str) -> None:
+        self.room, self.request = room, request
         self.parse(arguments)
 
     @abstractmethod

@@ -1,0 +1,3 @@
+def doctor() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,8 @@
+def serve() -> None:
+    """Not built yet."""
+    raise NotImplementedError
+
+
+def config() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,3 @@
+def rehearse() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,3 @@
+def show_runs() -> None:
+    """Not built yet."""
+    raise NotImplementedError

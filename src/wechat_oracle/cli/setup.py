@@ -1,0 +1,3 @@
+def setup() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,3 @@
+def stats() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,3 @@
+def summary() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,3 @@
+def usage() -> None:
+    """Not built yet."""
+    raise NotImplementedError

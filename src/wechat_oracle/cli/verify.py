@@ -1,0 +1,3 @@
+def roundtrip() -> None:
+    """Not built yet."""
+    raise NotImplementedError

@@ -1,0 +1,3 @@
+def web() -> None:
+    """Not built yet."""
+    raise NotImplementedError

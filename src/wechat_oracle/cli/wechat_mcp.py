@@ -1,0 +1,3 @@
+def main() -> None:
+    """Not built yet."""
+    raise NotImplementedError

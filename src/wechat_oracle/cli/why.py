@@ -1,0 +1,3 @@
+def why() -> None:
+    """Not built yet."""
+    raise NotImplementedError

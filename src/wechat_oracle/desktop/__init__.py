@@ -1,0 +1,1 @@
+"""Desktop WeChat's window."""
