@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _COMMAND = re.compile(r"[/／]([A-Za-z]+)(?![A-Za-z/])\s*(.*)", re.DOTALL)
+_COMMAND_NAMES = "find|sum|catchup|recent|links|stats|ask|explain|optout|optin|pause|resume|balance|help"
 _COMMAND_LINE = re.compile(
-    r"(?:[@＠](?:[^@＠\n]{1,40}?[\s,，:：]+|[^@＠\s/／.]{1,40}))?[/／](?:find|sum|recent|ask|explain|balance|help)(?![a-z/])",
+    rf"(?:[@＠](?:[^@＠\n]{{1,40}}?[\s,，:：]+|[^@＠\s/／.]{{1,40}}))?[/／](?:{_COMMAND_NAMES})(?![a-z/])",
     re.IGNORECASE,
 )
 # Older clients send a quote as plain text, above a line of dashes.
