@@ -50,6 +50,7 @@ def backfill(
 
 def _import(settings: Settings, archive: Archive, file: Path, file_format: str | None) -> tuple[Report, bool]:
     from wechat_oracle.media.store import MediaStore
+    from wechat_oracle.service.backups import personas_folder
     from wechat_oracle.sources.backfill import import_file
     from wechat_oracle.sources.formats import READERS, format_of, read_recognised
     from wechat_oracle.sources.oracle import carry_memory
@@ -69,6 +70,6 @@ def _import(settings: Settings, archive: Archive, file: Path, file_format: str |
         reader = READERS[file_format] if file_format else read_recognised
         report = import_file(archive, MediaStore(settings.media_path), file, reader, on_chunk)
     if report.read and (file_format or format_of(file)) == "oracle":
-        for left_out in carry_memory(archive, file, settings.data_dir / "personas"):
+        for left_out in carry_memory(archive, file, personas_folder(settings)):
             note(left_out)
     return report, clean

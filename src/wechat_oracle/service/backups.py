@@ -50,9 +50,13 @@ def backups_folder(settings: Settings) -> Path:
     return settings.data_dir / "backups"
 
 
+def personas_folder(settings: Settings) -> Path:
+    return settings.agent_personas_dir or settings.data_dir / PERSONAS
+
+
 def back_up(settings: Settings, destination: Path | None = None) -> Backup:
     """Copy the archive, its media and the personas into a folder, which appears only once it is complete."""
-    now, personas = datetime.now(settings.zone), settings.data_dir / PERSONAS
+    now, personas = datetime.now(settings.zone), personas_folder(settings)
     folder = (destination or backups_folder(settings) / f"{now:%Y-%m-%d-%H%M%S}").expanduser().resolve()
     _check_destination(settings, folder)
     with _workshop(settings, folder.parent, patience=PATIENCE_SECONDS) as workshop:
@@ -64,9 +68,9 @@ def back_up(settings: Settings, destination: Path | None = None) -> Backup:
         # The backup that this one replaces may hold the last good copy of a file.
         store, origins = MediaStore(made / MEDIA), [settings.media_path, folder / MEDIA]
         lacking = [media.path for media in snapshot.media if not _copy_media(media, origins, store)]
-        for persona in filter(Path.is_file, personas.rglob("*")):  # `copytree` would bring looser permissions along
-            copy = made / PERSONAS / persona.relative_to(personas)
-            copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for persona in filter(Path.is_file, personas.glob("*.yaml")):  # `copytree` would bring looser permissions along
+            copy = made / PERSONAS / persona.name
+            copy.parent.mkdir(mode=0o700, exist_ok=True)
             shutil.copyfile(persona, copy)
         manifest = Manifest(now, snapshot.messages, len(snapshot.media) - len(lacking), _sha256(made / DATABASE))
         (made / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)))
@@ -119,6 +123,7 @@ def back_up_today(settings: Settings, stop: Event | None = None) -> None:
 
 def _check_destination(settings: Settings, folder: Path) -> None:
     in_use = [path.resolve() for path in (settings.archive_path, settings.data_dir, settings.media_path)]
+    in_use.append(personas_folder(settings).resolve())
     copied = [path.resolve() for path in (settings.media_path, settings.data_dir / PERSONAS)]
     if any(path.is_relative_to(folder) for path in in_use) or any(map(folder.is_relative_to, copied)):
         raise UserError(f"{folder} overlaps the archive's own files. Name a new folder somewhere else.")

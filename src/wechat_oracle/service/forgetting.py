@@ -5,7 +5,7 @@ from pathlib import Path
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.archive.erasing import traces
 from wechat_oracle.errors import UserError
-from wechat_oracle.service.backups import PERSONAS, backups_folder
+from wechat_oracle.service.backups import backups_folder, personas_folder
 from wechat_oracle.service.settings import Settings
 
 # By name, rotated copies included: the data folder may also hold files of the owner's.
@@ -33,8 +33,8 @@ def unreached_copies(settings: Settings, archive: Archive) -> list[str]:
     known = traces.media_paths(archive.db)
     if strays := sum(file.is_file() and file.relative_to(media).as_posix() not in known for file in media.rglob("*")):
         copies.append(f"{strays:,} file(s) in {media} that no message refers to, such as version 0.1's media")
-    if (data / PERSONAS).is_dir():
-        copies.append(f"what you wrote in {data / PERSONAS}")
+    if personas_folder(settings).is_dir():
+        copies.append(f"what you wrote in {personas_folder(settings)}")
     return [
         *copies,
         "backups kept elsewhere, export files, and a WeChat Oracle 0.1 folder that you imported",

@@ -66,6 +66,7 @@ def _keep_copy(path: Path) -> Path:
 def _build(settings: Settings, old_path: Path, new_path: Path) -> str:
     """Import into a new archive, check that every message is accounted for, and say how it went."""
     from wechat_oracle.media.store import MediaStore
+    from wechat_oracle.service.backups import personas_folder
     from wechat_oracle.sources import oracle
     from wechat_oracle.sources.backfill import import_file
     from wechat_oracle.sources.chunks import Chunk
@@ -91,7 +92,7 @@ def _build(settings: Settings, old_path: Path, new_path: Path) -> str:
         stored = sum(group.messages for group in archive.groups.all())
         if stored + report.duplicates != expected:
             raise refuse(f"it has {expected:,} messages, but {stored + report.duplicates:,} arrived")
-        oracle.carry_memory(archive, old_path, settings.data_dir / "personas")
+        oracle.carry_memory(archive, old_path, personas_folder(settings))
     repeats = f", of which {report.duplicates:,} were repeats" * bool(report.duplicates)
     return f"{expected:,} messages{repeats}" + f"; {media_missing:,} media file(s) were not found" * bool(media_missing)
 

@@ -14,7 +14,7 @@ from wechat_oracle.archive.writing.rows import Rows
 BY_MESSAGE = ("downloads", "forwarded", "messages")
 BY_TURN = ("outbox", "turn_sources", "turns")
 BY_MEMBER = ("member_names", "members")
-BY_GROUP = ("memory_versions", "lurk_cursors", "usage", "timeline", "groups")
+BY_GROUP = ("memory_versions", "lurk_cursors", "reflection_cursors", "usage", "timeline", "groups")
 BY_HAND = ("text_index", "media", "group_aliases")
 NOTHING_TO_ERASE = ("facts", "erasures", "erased_ids")
 

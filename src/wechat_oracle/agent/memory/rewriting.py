@@ -1,0 +1,66 @@
+"""Turning what a model wrote into the next version of a document."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from wechat_oracle.agent.marks import MARK, numbers_in
+from wechat_oracle.chat.facts import Fact
+from wechat_oracle.chat.ids import MsgId
+from wechat_oracle.chat.spelling import pairs
+
+_DATE = r"[(（]\d{4}-\d\d-\d\d[)）]"
+_MARK = re.compile(rf" ?{MARK}")
+# Where a model puts its sources, with or without a date that it has copied or made up.
+_ENDING = re.compile(rf"(?:(?: ?{_DATE})?(?: ?{MARK}){{1,50}}(?P<stop>[。.]?)(?: ?{_DATE})?| {_DATE})\Z")
+_SLIGHT_LOSS = 30  # characters
+
+
+def stamped(line: str, old: Mapping[str, Fact], dates: Mapping[MsgId, str], today: str) -> Fact:
+    """The line with those of its sources that are in `dates`, and the latest of their dates.
+
+    `old` has the earlier facts by their words and by their whole lines. A repeated one keeps its stamp.
+    """
+    line = line.rstrip()
+    if (same := old.get(line)) is not None:
+        return same
+    claimed: list[int] = []
+    if ending := _ENDING.search(line, max(0, len(line) - 1000)):
+        claimed = numbers_in("".join(_MARK.findall(ending[0])))
+        line = line[: ending.start()] + (ending["stop"] or "")
+
+    def without_source(mark: re.Match[str]) -> str:
+        """Inside a line, brackets may hold something else."""
+        claimed.extend(numbers := numbers_in(mark[0]))
+        return "" if all(number in dates for number in numbers) else mark[0]
+
+    fact = Fact(_MARK.sub(without_source, line))
+    fact = old.get(fact.words, fact)
+    added = sorted({MsgId(number) for number in claimed if number in dates}.difference(fact.sources))
+    if added:
+        return Fact(fact.words, max(fact.date, *(dates[source] for source in added)), (*fact.sources, *added))
+    if fact.words in old or fact.is_heading or not any(map(str.isalnum, fact.words)):
+        return fact
+    return fact._replace(date=today)
+
+
+def merged(old: Sequence[Fact], read: Collection[Fact], written: Sequence[Fact]) -> list[Fact]:
+    """What was written takes the place of what was read. Nobody can have meant to drop a fact that they never saw."""
+    rewritten = {fact.words: fact for fact in written}
+    if all(fact in read or fact.words in rewritten or not fact.words for fact in old):
+        return list(written)
+    known = {fact.words for fact in old}
+    last_read = max((place for place, fact in enumerate(old) if fact.words and fact in read), default=len(old))
+
+    def kept(facts: Sequence[Fact]) -> list[Fact]:
+        staying = (fact for fact in facts if fact.words in rewritten or fact not in read or not fact.words)
+        return [rewritten.get(fact.words, fact) for fact in staying]
+
+    fresh = [fact for fact in written if fact.words not in known]
+    return [*kept(old[: last_read + 1]), *fresh, *kept(old[last_read + 1 :])]
+
+
+def discards_most(old: Iterable[Fact], new: Iterable[Fact]) -> bool:
+    """Compared by pairs of characters, so that to reorder or to reword a little is not to discard."""
+    before, after = (Counter(pair for fact in facts for pair in pairs(f" {fact.words}")) for facts in (old, new))
+    return (before - after).total() > max(before.total() / 2, _SLIGHT_LOSS if after else 0)

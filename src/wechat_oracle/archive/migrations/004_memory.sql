@@ -1,0 +1,20 @@
+DROP TABLE memory_versions;
+
+-- Every version of a group's two documents. The one written last is in force.
+CREATE TABLE memory_versions (
+    version_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    document TEXT NOT NULL CHECK (document IN ('group_memory', 'persona_drift')),
+    written_at REAL NOT NULL,
+    cause TEXT NOT NULL,
+    turn_id INTEGER REFERENCES turns, -- NULL when no turn of this archive wrote it
+    text TEXT NOT NULL
+);
+CREATE INDEX memory_versions_in_order ON memory_versions (group_key, document, written_at);
+
+-- Reflection has considered the group's replies up to this part of the outbox.
+CREATE TABLE reflection_cursors (
+    group_key INTEGER PRIMARY KEY REFERENCES groups,
+    part_id INTEGER NOT NULL,
+    moved_at REAL NOT NULL
+);
