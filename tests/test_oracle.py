@@ -12,6 +12,7 @@ import wechat_oracle
 from harness import ARCHIVE, GROUP, MAY_15, row, stored, write_export
 from old_data import child, insert, line, write_database, write_file
 from wechat_oracle.archive.erasing.tombstones import Rule, store_rules
+from wechat_oracle.archive.learning import Learning
 from wechat_oracle.archive.memory import Memory
 
 KEPT = Path("data") / "wechat-oracle-0.1.db"
@@ -44,7 +45,8 @@ def remembered(path=ARCHIVE):
     """The two documents, and the messages that lurking has yet to read."""
     with wechat_oracle.open_archive(path) as archive:
         memory, key = Memory(archive.db), archive.groups.find(GROUP).key
-        unread = [m.text for m in stored(path, group=GROUP) if m.msg_id > (memory.lurk_cursor(key) or 0)]
+        cursor = Learning(archive.db).lurk_cursor(key)
+        unread = [m.text for m in stored(path, group=GROUP) if m.msg_id > (cursor.msg_id if cursor else 0)]
         return memory.current(key, "group_memory"), memory.current(key, "persona_drift"), unread
 
 

@@ -1,13 +1,14 @@
-"""What the agent remembers of each group, and how far its lurking has read."""
+"""What the agent remembers of each group: two documents, with every version of them."""
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Literal, NamedTuple, get_args
 
-from wechat_oracle.archive.database import Database
+from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.archive.erasing.tombstones import stored_rules
-from wechat_oracle.chat.ids import GroupId, GroupKey, MsgId, TurnId, WxMsgId
+from wechat_oracle.chat.ids import GroupId, GroupKey, MsgId, TurnId
+from wechat_oracle.chat.message import Member
 from wechat_oracle.errors import RequestError
 from wechat_oracle.journal import event
 
@@ -108,27 +109,15 @@ class Memory:
         """Whether part of the group was erased on purpose. Memory from elsewhere could bring it back."""
         return bool(stored_rules(self._db, group_id))
 
-    def lurk_cursor(self, group: GroupKey) -> MsgId | None:
-        msg_id: MsgId | None = self._db.value("SELECT msg_id FROM lurk_cursors WHERE group_key = ?", group)
-        return msg_id
-
-    def adopt_lurking(self, group: GroupKey, read: Iterable[tuple[int, WxMsgId | None]], moved_at: float) -> None:
-        """Move the cursor over the messages that another archive's lurking read, given there in order of arrival.
-
-        It stops at the first one of ours that is not among them, so that nothing unread is skipped.
-        """
-        remaining, last = iter(read), None
-        for msg_id, t, wx_msg_id in self._db.stream(
-            "SELECT msg_id, t, wx_msg_id FROM messages WHERE group_key = ? ORDER BY msg_id", group
-        ):
-            if (t, wx_msg_id) not in remaining:  # the test also moves on through them
-                break
-            last = msg_id
-        if last:
-            with self._db.write():
-                self._db.run(
-                    """INSERT INTO lurk_cursors VALUES (?, ?, ?) ON CONFLICT DO UPDATE
-                       SET msg_id = excluded.msg_id, moved_at = excluded.moved_at
-                       WHERE excluded.msg_id > msg_id AND excluded.moved_at >= moved_at""",
-                    *(group, last, moved_at),
-                )
+    def private_names(self, ids: Collection[MsgId]) -> list[tuple[MsgId, str, Member]]:
+        """What only the owner may call the senders of these messages, with each sender as the group knows them."""
+        rows = self._db.rows(
+            """SELECT msg_id, name, member_key, member_id, public_name
+               FROM json_each(?) CROSS JOIN messages ON msg_id = value
+               CROSS JOIN members USING (member_key) CROSS JOIN member_names n USING (member_key)
+               WHERE n.kind IN ('display', 'remark') AND NOT EXISTS (
+                   SELECT 1 FROM member_names WHERE member_key = n.member_key
+                   AND kind IN ('group_nickname', 'nickname') AND instr(name, n.name))""",
+            as_json(ids),
+        )
+        return [(msg_id, name, Member(*member)) for msg_id, name, *member in rows]

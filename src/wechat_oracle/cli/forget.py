@@ -74,9 +74,9 @@ def _show(archive: Archive, request: Request) -> None:
             print(f"{len(plan.trims):>13,} quotes and forwards of them, inside messages that stay")
     print(f"  {unshared_media(archive.db, plans):,} media file(s) that no other message uses")
     if request.member:
-        print("  lines of the bot's memory that name them; this is a best effort, as memory keeps no sources")
+        print("  facts in the bot's memory that came from those messages and, as a best effort, any that name them")
         print("Where others typed the name or repeated the words themselves, their messages stay as they are.")
     elif request.whole_group:
         print("  the bot's memory of the group")
     else:
-        print("  the bot's memory, if it was written before then; later memory keeps no sources, and stays")
+        print("  facts in the bot's memory that came from those messages, or were written before then")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from wechat_oracle.archive.archive import Archive
+from wechat_oracle.archive.learning import Learning
 from wechat_oracle.archive.memory import Memory
 from wechat_oracle.archive.old_archive import OldArchive, Record, open_old_archive
 from wechat_oracle.chat.content import MediaFile
@@ -59,7 +60,7 @@ def carry_memory(archive: Archive, database: Path, personas: Path) -> list[str]:
         for group_id, last_msg_id, moved_at in old.lurk_cursors():
             if not memory.has_erasures(group_id):
                 lurked = ((t, message_id(wx_msg_id)) for t, wx_msg_id in old.arrivals(group_id, last_msg_id))
-                memory.adopt_lurking(key_of(group_id), lurked, moved_at)
+                Learning(archive.db).adopt_lurking(key_of(group_id), lurked, moved_at)
     return left + _copy_personas(database.resolve().parent, personas)
 
 

@@ -1,16 +1,18 @@
 """A group's two documents, as the owner and as a model may read and change them."""
 
-import difflib
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from wechat_oracle.agent.memory import differences
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.archive.memory import Document, Memory, Version
-from wechat_oracle.chat.facts import Fact, Names, facts_in, telling_of
+from wechat_oracle.chat.facts import Fact, Names, facts_in, labels_of, telling_of
 from wechat_oracle.chat.ids import GroupKey
 from wechat_oracle.chat.message import Audience
+from wechat_oracle.chat.wording import one_line
 from wechat_oracle.errors import RequestError
 
 MAX_DRIFT_CHARACTERS = 4000
@@ -45,9 +47,10 @@ class Documents:
             sources = {source for fact in facts for source in fact.sources}
             sources -= {message.msg_id for message in archive.messages.load(sorted(sources), audience)}
             verdicts = list(zip(facts, telling_of(facts, sources, Names(())), strict=True))
-        return Reading(
-            text, [fact for fact, hidden in verdicts if not hidden], [fact for fact, hidden in verdicts if hidden]
-        )
+            visible = [fact for fact, hidden in verdicts if not hidden]
+            if audience is Audience.GROUP:
+                visible = self._without_remarks(visible)
+        return Reading(text, visible, [fact for fact, hidden in verdicts if hidden])
 
     def edit(self, group: GroupKey, document: Document, text: str, *, was: str) -> int | None:
         """Save the owner's text, unless the document is no longer what it `was` or is too long."""
@@ -57,6 +60,18 @@ class Documents:
         stored = self.versions.current(group, document)
         was = stored if printable(stored) == printable(was) else was
         return self.versions.replace(group, document, text, was=was, cause="edit")
+
+    def wipe(self, group: GroupKey, document: Document) -> int | None:
+        with self.archive.db.write():
+            return self.versions.replace(group, document, "", was=self.versions.current(group, document), cause="wipe")
+
+    def revert(self, group: GroupKey, version: Version, *, restore: bool = False) -> int | None:
+        """Undo what a version changed and keep what later ones did, or else `restore` its whole text."""
+        with self.archive.db.write():
+            now = self.versions.current(group, version.document)
+            before = self.versions.text_before(group, version)
+            text = version.text if restore else "\n".join(differences.undone(*map(_lines, (before, version.text, now))))
+            return self.versions.replace(group, version.document, text, was=now, cause="revert")
 
     def require_room(self, document: Document, facts: Iterable[Fact]) -> None:
         limit = self.max_characters if document == "group_memory" else MAX_DRIFT_CHARACTERS
@@ -68,14 +83,27 @@ class Documents:
 
     def changes(self, group: GroupKey, version: Version) -> list[str]:
         """The lines that a version took out and put in, each after `- ` or `+ `."""
-        old, new = (printable(text).splitlines() for text in (self.versions.text_before(group, version), version.text))
-        return [
-            f"{sign} {line}"
-            for change, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes()
-            if change != "equal"
-            for sign, lines in (("-", old[start:end]), ("+", new[new_start:new_end]))
-            for line in lines
-        ]
+        return list(differences.changes(_lines(self.versions.text_before(group, version)), _lines(version.text)))
+
+    def _without_remarks(self, facts: list[Fact]) -> list[Fact]:
+        """A task of the owner's is shown their private names for people, and may have written one down."""
+        private = defaultdict(list)
+        for msg_id, name, member in self.versions.private_names({key for fact in facts for key in fact.sources}):
+            private[msg_id].append((name, one_line(member.name) or labels_of(member.key)[0]))
+
+        def public(fact: Fact) -> Fact:
+            names = dict(pair for source in fact.sources for pair in private[source] if pair[0] in fact.words)
+            return (
+                fact._replace(words=Names(names).pattern.sub(lambda name: names[name[0]], fact.words))
+                if names
+                else fact
+            )
+
+        return list(map(public, facts))
+
+
+def _lines(text: str) -> list[str]:
+    return printable(text).splitlines()
 
 
 def printable(text: str) -> str:

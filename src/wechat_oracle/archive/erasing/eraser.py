@@ -3,6 +3,7 @@
 import time
 
 from wechat_oracle.archive.database import Database, as_json
+from wechat_oracle.archive.erasing.memories import erase_memories
 from wechat_oracle.archive.erasing.plan import LISTED, Plan
 from wechat_oracle.archive.erasing.request import Request
 from wechat_oracle.archive.erasing.tombstones import TITLED_BY_WECHAT, Rule, digest, moment_of, store_ids, store_rules
@@ -39,7 +40,7 @@ def erase(db: Database, request: Request) -> list[Plan]:
             _leave_tombstones(db, plan, before)
             _erase_messages(db, plan, update_words=not index_afresh)
             _erase_members(db, plan)
-            _erase_memories(db, plan)
+            erase_memories(db, plan)
             if request.whole_group:
                 _erase_group(db, plan, before)
         if index_afresh:
@@ -105,18 +106,6 @@ def _erase_members(db: Database, plan: Plan) -> None:
     )
     for table in BY_MEMBER:
         db.run(f"DELETE FROM {table} WHERE member_key IN {LISTED}", as_json(unheard))
-
-
-def _erase_memories(db: Database, plan: Plan) -> None:
-    """Memory does not say where it learned what, so this goes by names and dates."""
-    group = plan.group.key
-    db.run(f"UPDATE memory_versions SET turn_id = NULL WHERE turn_id IN {LISTED}", as_json(plan.turns))
-    if plan.request.member:
-        for version_id, text in db.rows("SELECT version_id, text FROM memory_versions WHERE group_key = ?", group):
-            kept = "".join(line for line in text.splitlines(keepends=True) if not plan.names_them(line))
-            db.run("UPDATE memory_versions SET text = ? WHERE version_id = ?", kept, version_id)
-    else:
-        db.run("DELETE FROM memory_versions WHERE group_key = ? AND written_at < ?", group, plan.request.before)
 
 
 def _erase_group(db: Database, plan: Plan, before: int) -> None:

@@ -1,6 +1,5 @@
 """Working out what a request takes from a group, without changing anything."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from wechat_oracle.archive.erasing.request import Request
 from wechat_oracle.archive.erasing.tombstones import TITLED_BY_WECHAT, Ids, Rule, Tombstones
 from wechat_oracle.archive.messages import QUOTED
 from wechat_oracle.archive.writing.rows import Rows, Stored
+from wechat_oracle.chat.facts import Names, labels_of
 from wechat_oracle.chat.ids import MemberId, MemberKey, MsgId, TurnId
 from wechat_oracle.chat.incoming import member_named
 from wechat_oracle.chat.kinds import kinds_named
@@ -42,7 +42,7 @@ class Plan:
         self.trims: dict[MsgId, Trim] = {}
         self.orphaned_replies: set[MsgId] = set()  # they stay, and what they answer goes
         self.turns: set[TurnId] = set()
-        self._any_name = re.compile("|".join(map(_as_a_word, self.names)))
+        self.called = Names([*self.names, *(label for key in self.member_keys for label in labels_of(key))])
         self.tombstones = Tombstones(self.rules(request.before))
         self._follow()
 
@@ -51,10 +51,6 @@ class Plan:
             return [Rule.on("everyone", "", before)]
         members = [Rule.on("member", member, before) for member in self.member_ids]
         return members + [Rule.on("name", name, before) for name in self.names]
-
-    def names_them(self, text: str) -> bool:
-        """The best that can be done for free text with no record of its sources."""
-        return bool(self.names and self._any_name.search(text))
 
     def _names(self) -> set[str]:
         """What the member has been called here, and what they go by elsewhere unless someone here does too."""
@@ -149,8 +145,10 @@ class Plan:
                WHERE outbox.group_key = ?""",
             group,
         )
-        running = db.column("SELECT turn_id FROM turns WHERE state != 'done' AND attempts AND group_key = ?", group)
-        naming = [turn for turn, t, text in replies if t < self.request.before and self.names_them(text)]
+        running = db.column(
+            "SELECT turn_id FROM turns WHERE state != 'done' AND (attempts OR msg_id IS NULL) AND group_key = ?", group
+        )
+        naming = [turn for turn, t, text in replies if t < self.request.before and self.called.appear_in(text)]
         return naming + running * bool(self.asked)
 
     def _bot_messages_naming_them(self) -> set[MsgId]:
@@ -159,7 +157,7 @@ class Plan:
         said = self._db.rows(
             f"SELECT msg_id, t, body FROM messages WHERE group_key = ? AND author = {Author.BOT:d}", self.group.key
         )
-        return {msg_id for msg_id, t, body in said if t < self.request.before and self.names_them(body)}
+        return {msg_id for msg_id, t, body in said if t < self.request.before and self.called.appear_in(body)}
 
     def _turns_drawing_on(self, gone: set[MsgId], trimmed: set[MsgId]) -> list[TurnId]:
         return self._db.column(
@@ -174,11 +172,3 @@ class Plan:
         """Count these turns in, and return what the bot said in them."""
         self.turns.update(turns)
         return set(self._db.column(f"SELECT echo FROM outbox WHERE echo AND turn_id IN {LISTED}", as_json(turns)))
-
-
-def _as_a_word(name: str) -> str:
-    """A pattern that finds Amy in 问Amy吧 but not in Amygdala. One character alone is too common to go by."""
-    if len(name) == 1:
-        return rf"(?<!\w){re.escape(name)}(?!\w)"
-    first, last = (char.isascii() and char.isalnum() for char in (name[0], name[-1]))
-    return "(?<![A-Za-z0-9])" * first + re.escape(name) + "(?![A-Za-z0-9])" * last
