@@ -104,8 +104,10 @@ def test_recalled_words_and_private_remarks_reach_no_prompt_and_no_reply(chat, m
     listing = chat.ask("/recent 1")
     assert "芝麻开门" in listing
     echo = chat.say(listing, ACCOUNT)
+    model.script(call("stay_silent"))
     weflow.quote(GROUP, LIN, "门禁列得真全", echo)
-    chat.heard()
+    bot.logs("silent")
+    model.requests.clear()
     (listed,) = [message for message in stored() if message.author.name == "BOT"]
     model.script(f"上面列过，是芝麻开门[{listed.msg_id}]")
     chat.say(f"@{BOT} 再说一遍")

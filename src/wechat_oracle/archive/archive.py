@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from wechat_oracle.archive import migrations
 from wechat_oracle.archive.database import Database
 from wechat_oracle.archive.downloads import Downloads
+from wechat_oracle.archive.follow_ups import FollowUps
 from wechat_oracle.archive.groups import Groups
 from wechat_oracle.archive.index import version
 from wechat_oracle.archive.members import Members
@@ -22,6 +23,7 @@ from wechat_oracle.archive.progress import Progress
 from wechat_oracle.archive.turns import Turns
 from wechat_oracle.archive.usage import Usage
 from wechat_oracle.chat.filters import Filters
+from wechat_oracle.chat.ids import GroupKey, MemberId
 from wechat_oracle.chat.message import Audience, Hit
 from wechat_oracle.chat.periods import Moment
 from wechat_oracle.errors import UserError
@@ -50,6 +52,7 @@ class Archive:
         self.turns, self.outbox, self.usage = Turns(db), Outbox(db), Usage(db)
         self.progress, self.downloads = Progress(db), Downloads(db)
         self.policies = Policies(db)
+        self.follow_ups = FollowUps(db)
         try:
             if create:
                 migrations.migrate(db)
@@ -99,6 +102,12 @@ class Archive:
         from wechat_oracle.archive.writing.writer import Writer
 
         return Writer(self.db, wake_since=wake_since)
+
+    def opt(self, group: GroupKey, member: MemberId, *, out: bool) -> None:
+        """Hide a member's messages from every audience but the owner, or show them again."""
+        from wechat_oracle.archive.writing.opt_outs import choose
+
+        choose(self.db, group, [member], opted_out=out)
 
     def reindex(self) -> None:
         from wechat_oracle.archive.index.rebuild import rebuild

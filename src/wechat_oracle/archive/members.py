@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 from wechat_oracle.archive.database import Database, as_json
+from wechat_oracle.chat.facts import labels_of
 from wechat_oracle.chat.ids import GroupKey, MemberId, MemberKey
-from wechat_oracle.chat.incoming import Name
+from wechat_oracle.chat.incoming import Name, NameKind
 from wechat_oracle.chat.message import Audience
 from wechat_oracle.chat.spelling import fold, is_symbol, is_word, runs
 from wechat_oracle.chat.wording import one_line
@@ -57,6 +58,34 @@ class Members:
 
     def public_names(self, group: GroupKey) -> list[str]:
         return self._db.column("SELECT public_name FROM members WHERE group_key = ? AND public_name != ''", group)
+
+    def opted_out_names(self, group: GroupKey) -> list[str]:
+        """All that the members who opted out have been called."""
+        rows = self._db.rows(
+            """SELECT member_key, member_id, name FROM members LEFT JOIN member_names USING (member_key)
+               WHERE group_key = ? AND opted_out""",
+            group,
+        )
+        return sorted({name for key, *names in rows for name in (*names, *labels_of(key)) if name})
+
+    def account(self) -> MemberId | None:
+        """The logged-in account, as its own messages have shown."""
+        account: MemberId | None = self._db.value("SELECT value FROM facts WHERE name = 'account'")
+        return account
+
+    def learn_account(self, account: MemberId, *, surely: bool) -> None:
+        """An export may be somebody else's, so it does not overrule what is known."""
+        self._db.run(f"INSERT OR {'REPLACE' if surely else 'IGNORE'} INTO facts VALUES ('account', ?)", account)
+
+    def account_names(self, group: GroupKey) -> dict[NameKind, str]:
+        """The account's latest name of each kind in this group."""
+        return dict(
+            self._db.rows(
+                """SELECT kind, name FROM members JOIN member_names USING (member_key)
+                   WHERE group_key = ? AND member_id = ? ORDER BY last_seen""",
+                *(group, self.account()),
+            )
+        )
 
     def named_in(self, group: GroupKey, text: str, audience: Audience) -> dict[MemberKey, str]:
         """The members whom the text seems to name, and the words that do."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from wechat_oracle.archive.database import Database, Row, as_json
 from wechat_oracle.archive.members import name_column
+from wechat_oracle.archive.policies import Policies
 from wechat_oracle.chat.content import Forwarded, MediaFile
 from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.kinds import kinds_named
@@ -17,35 +18,57 @@ QUOTED = """LEFT JOIN messages quoted
             ON quoted.group_key = m.group_key AND quoted.wx_msg_id = m.reply_to AND quoted.kind != 'revoke'"""
 
 
-def _visible(audience: Audience) -> str:
+def _visible(audience: Audience, column: str = "visibility") -> str:
     if audience is Audience.OWNER:
         return "1"
     kinds = ", ".join(f"'{kind}'" for kind in sorted(OWNER_ONLY_KINDS) if audience is Audience.GROUP)
-    return f"m.visibility < {Visibility.WITHHELD:d} AND m.kind NOT IN ({kinds})"
+    return f"m.{column} < {Visibility.WITHHELD:d} AND m.kind NOT IN ({kinds})"
 
 
 class Messages:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    def reach(self, group: GroupKey, audience: Audience) -> range:
+        """The times that the audience may read."""
+        days = Policies(self._db).decided(group).get("search_days") if audience is Audience.GROUP else None
+        start = max(0, int(self._db.now() - days * 86_400)) if days else 0
+        return range(start, int(self._db.as_of) + 1 if self._db.as_of else 2**32)
+
     def load(self, ids: Sequence[MsgId], audience: Audience) -> list[Message]:
         """Those of the messages that the audience may see, in the order given."""
+        return self._load(ids, audience, _visible(audience))
+
+    def visible(self, group: GroupKey, ids: Iterable[MsgId], audience: Audience) -> set[MsgId]:
+        """Which of the group's messages `load` would give."""
+        listed = "msg_id IN (SELECT value FROM json_each(?))"
+        return set(
+            self._db.column(f"SELECT msg_id {self._seen(group, audience, 'NOT INDEXED')} AND {listed}", as_json(ids))
+        )
+
+    def requests(self, ids: Sequence[MsgId]) -> list[Message]:
+        """As the group sees them, but with those of members who opted out, who must be able to opt in again."""
+        return self._load(ids, Audience.GROUP, _visible(Audience.GROUP, "concealed"))
+
+    def _load(self, ids: Sequence[MsgId], audience: Audience, visible: str) -> list[Message]:
         with self._db.read():
             rows = self._db.rows(
                 f"""SELECT m.msg_id, m.wx_msg_id, group_id, m.t, m.author, m.visibility, m.kind, m.body, m.description,
                            m.url, m.transcript, m.reply_to, quoted.msg_id, m.quote_text,
                            coalesce({name_column("quotee", audience)}, iif(?, m.quote_name, '')),
-                           sender.member_key, sender.member_id, {name_column("sender", audience)}, media.path, size
+                           sender.member_key, sender.member_id, {name_column("sender", audience)}, media.path, size,
+                           m.group_key
                     FROM json_each(?) CROSS JOIN messages m ON m.msg_id = value
                     JOIN groups USING (group_key)
                     LEFT JOIN members sender ON sender.member_key = m.member_key
                     LEFT JOIN media ON media.media_key = m.media_key
                     {QUOTED}
                     LEFT JOIN members quotee ON quotee.member_key = coalesce(m.quote_member, quoted.member_key)
-                    WHERE {_visible(audience)}""",
+                    WHERE {visible}""",
                 *(audience is not Audience.GROUP, as_json(ids)),
             )
-            messages = [_message(row, audience) for row in rows]
+            reach = {group: self.reach(group, audience) for group in {row[-1] for row in rows}}
+            messages = [_message(row[:-1], audience) for row in rows if row[3] in reach[row[-1]]]
             children = self.children([message.msg_id for message in messages if message.kind == "forward"])
         for message in messages:
             message.children = children.get(message.msg_id, ())
@@ -68,33 +91,38 @@ class Messages:
     def recent(self, group: GroupKey, count: int, audience: Audience, *, talk_only: bool = False) -> list[Message]:
         """The newest messages, oldest first. `talk_only` leaves out slash commands and the bot's own."""
         ids = self._db.column(
-            f"""SELECT msg_id FROM messages m WHERE group_key = ? AND {_visible(audience)}
+            f"""SELECT msg_id {self._seen(group, audience)}
                 AND NOT (? AND (command OR author = {Author.BOT:d})) ORDER BY t DESC, seq DESC, msg_id DESC LIMIT ?""",
-            *(group, talk_only, count),
+            *(talk_only, count),
         )
         return self.load(ids[::-1], audience)
 
     def around(self, group: GroupKey, msg_id: MsgId, before: int, after: int, audience: Audience) -> list[Message]:
         """A message between its neighbours, or nothing if the audience cannot see it in this group."""
-        seen = f"FROM messages m WHERE group_key = ? AND {_visible(audience)}"
+        seen = self._seen(group, audience)
         with self._db.read():
-            if not (found := self._db.rows(f"SELECT t, seq, msg_id {seen} AND msg_id = ?", group, msg_id)):
+            if not (found := self._db.rows(f"SELECT t, seq, msg_id {seen} AND msg_id = ?", msg_id)):
                 return []
             earlier, later = (
                 self._db.column(
                     f"""SELECT msg_id {seen} AND (t, seq, msg_id) {side} (?, ?, ?)
                         ORDER BY t {order}, seq {order}, msg_id {order} LIMIT ?""",
-                    *(group, *found[0], count),
+                    *(*found[0], count),
                 )
                 for side, order, count in (("<", "DESC", before), (">", "ASC", after))
             )
             return self.load([*earlier[::-1], msg_id, *later], audience)
 
+    def _seen(self, group: GroupKey, audience: Audience, index: str = "") -> str:
+        reach = self.reach(group, audience)
+        in_reach = f"t BETWEEN {reach.start} AND {reach.stop - 1}" if len(reach) < 2**32 else "1"
+        return f"FROM messages m {index} WHERE group_key = {group:d} AND {in_reach} AND {_visible(audience)}"
+
 
 def _message(row: Row, audience: Audience) -> Message:
     msg_id, wx_msg_id, group_id, t, author, visibility, kind, body, description, url, transcript = row[:11]
     reply_to, quoted_id, quote_text, quote_name, member_key, member_id, name, path, size = row[11:]
-    if visibility == Visibility.QUOTE_HIDDEN and audience is not Audience.OWNER:
+    if visibility >= Visibility.QUOTE_HIDDEN and audience is not Audience.OWNER:
         reply_to, quoted_id, quote_text, quote_name = None, None, "", ""
     return Message(
         msg_id=msg_id,

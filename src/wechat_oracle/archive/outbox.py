@@ -92,7 +92,7 @@ class Outbox:
                 if abs(post.t - sent_at) <= ECHO_SECONDS and _repeats(post.body, mention, body):
                     self._db.run("UPDATE outbox SET state = 'sent', echo = ? WHERE part_id = ?", msg_id, part_id)
                     self._db.run(
-                        f"UPDATE messages SET author = {Author.BOT:d}, visibility = ? WHERE msg_id = ?",
+                        f"UPDATE messages SET author = {Author.BOT:d}, concealed = ? WHERE msg_id = ?",
                         *(int(Visibility.WITHHELD if drew_on_hidden else Visibility.VISIBLE), msg_id),
                     )
                     del unclaimed[msg_id]

@@ -1,8 +1,9 @@
 """How far the live source has been read, for each group."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from wechat_oracle.archive.database import Database
+from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.archive.groups import Groups
 from wechat_oracle.chat.ids import GroupId
 from wechat_oracle.chat.incoming import Chat
@@ -26,6 +27,14 @@ class Progress:
             self._db.run(
                 "UPDATE groups SET cursor = ?, swept_at = ?, synced_at = coalesce(?, synced_at) WHERE group_key = ?",
                 *(*bookmark, synced_at, Groups(self._db).ensure(chat)),
+            )
+
+    def note_up_to_date(self, groups: Iterable[GroupId], at: int) -> None:
+        with self._db.write():
+            self._db.run(
+                "UPDATE groups SET synced_at = ? WHERE group_id IN (SELECT value FROM json_each(?))",
+                at,
+                as_json(groups),
             )
 
     def time_of_newest(self, group: GroupId, now: float, skip: int = 0) -> int | None:

@@ -6,11 +6,24 @@ from typing import Literal, NamedTuple
 
 from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.chat.ids import GroupKey, MsgId, TurnId
+from wechat_oracle.chat.message import Author, Message
+from wechat_oracle.chat.outcomes import Outcome
 
 TriggerKind = Literal[
-    "command", "mention", "reply", "probability", "proactive_followup", "digest", "lurk", "local_ask", "local_task"
+    "command",
+    "mention",
+    "reply",
+    "probability",
+    "proactive_followup",
+    "digest",
+    "reflection",
+    "lurk",
+    "local_ask",
+    "local_task",
+    "rehearsal",
 ]
-Outcome = Literal["no_trigger", "too_old", "hidden", "replied", "silent", "failed", "over_budget", "gave_up"]
+
+MOVED_ON_MESSAGES = 3
 
 
 class Turn(NamedTuple):
@@ -47,36 +60,52 @@ class Turns:
         )
         return [Turn(*row) for row in rows]
 
-    def triage(self, queued: Mapping[TurnId, TriggerKind], closed: Mapping[TurnId, Outcome]) -> None:
+    def triage(self, queued: Mapping[TurnId, tuple[TriggerKind, int]], closed: Mapping[TurnId, Outcome]) -> None:
+        """Queue turns, each with its kind and its count of rounds, and close those that woke nothing."""
         with self._db.write():
             self._db.run_each(
-                "UPDATE turns SET state = 'queued', trigger_kind = ? WHERE turn_id = ? AND state = 'new'",
-                ((kind, turn) for turn, kind in queued.items()),
+                "UPDATE turns SET state = 'queued', trigger_kind = ?, rounds = ? WHERE turn_id = ? AND state = 'new'",
+                ((*how, turn) for turn, how in queued.items()),
             )
-            self._close(closed)
+            now = time.time()
+            self._db.run_each(
+                """UPDATE turns SET state = 'done', outcome = ?, finished_at = ?,
+                       trigger_kind = nullif(trigger_kind, 'probability') WHERE turn_id = ? AND state != 'done'""",
+                ((outcome, now, turn) for turn, outcome in closed.items()),
+            )
 
     def requeue_unfinished(self) -> None:
         with self._db.write():
             self._db.run("UPDATE turns SET state = 'new' WHERE state != 'done' AND state = 'queued' AND msg_id")
 
-    def begin(self, turn: TurnId) -> int:
-        """Count an attempt before it is made, so that a turn that kills the process is not tried for ever."""
-        with self._db.write():
-            return int(
-                self._db.value("UPDATE turns SET attempts = attempts + 1 WHERE turn_id = ? RETURNING attempts", turn)
-            )
+    def begin(self, turn: TurnId) -> int | None:
+        """Count an attempt before it is made, so that a turn that kills the process is not tried for ever.
 
-    def finish(self, turn: TurnId, outcome: Outcome, sources: Iterable[MsgId] = ()) -> bool:
+        None if the turn has been ended or erased meanwhile.
+        """
+        with self._db.write():
+            attempts: int | None = self._db.value(
+                """UPDATE turns SET attempts = attempts + 1, started_at = ? WHERE turn_id = ? AND state != 'done'
+                   RETURNING attempts""",
+                *(time.time(), turn),
+            )
+            return attempts
+
+    def finish(self, turn: TurnId, outcome: Outcome, sources: Iterable[MsgId] = (), detail: str = "") -> bool:
         """False if it was already finished. To draw on an earlier reply is to draw on that reply's sources too."""
         with self._db.write():
-            if self._db.value("SELECT state = 'done' FROM turns WHERE turn_id = ?", turn):
+            self._db.run("DELETE FROM follow_ups WHERE own_turn = ?", turn)
+            if not self._db.value(
+                """UPDATE turns SET state = 'done', outcome = ?, detail = ?, finished_at = ?
+                   WHERE turn_id = ? AND state != 'done' RETURNING 1""",
+                *(outcome, detail, time.time(), turn),
+            ):
                 return False
-            self._close({turn: outcome})
             self._db.run(
                 """WITH direct AS (SELECT value AS msg_id FROM json_each(?)),
                    inherited AS (SELECT earlier.msg_id FROM direct CROSS JOIN outbox ON echo = direct.msg_id
                                  CROSS JOIN turn_sources earlier USING (turn_id))
-                   INSERT INTO turn_sources
+                   INSERT OR IGNORE INTO turn_sources
                    SELECT ?, msg_id FROM (SELECT * FROM direct UNION SELECT * FROM inherited)""",
                 *(as_json(sources), turn),
             )
@@ -91,23 +120,43 @@ class Turns:
             )
         )
 
+    def rounds_before(self, group: GroupKey, message: Message, within: float, *, quoting: bool) -> int:
+        """How long the back-and-forth is that this message goes on with, by quoting a reply or following its own."""
+        rounds: int | None = self._db.value(
+            """SELECT rounds FROM outbox JOIN turns USING (turn_id)
+               WHERE sent_at BETWEEN ? AND ? AND outbox.group_key = ? AND echo AND iif(?, echo = ?, asker = ?)
+               ORDER BY sent_at DESC LIMIT 1""",
+            *(message.t - within, message.t + within, group),
+            *(quoting, message.quoted_id, message.member and message.member.key),
+        )
+        return rounds or 0
+
+    def talk_moved_on(self, turn: TurnId) -> bool:
+        """Whether, since the turn began, the group has said a good deal more or has called on the bot."""
+        later = self._db.column(
+            f"""SELECT later.trigger_kind FROM turns
+                JOIN turns later ON later.group_key = turns.group_key AND later.created_at > turns.started_at
+                JOIN messages m ON m.msg_id = later.msg_id AND author != {Author.BOT:d}
+                WHERE turns.turn_id = ? LIMIT ?""",
+            *(turn, MOVED_ON_MESSAGES),
+        )
+        return len(later) == MOVED_ON_MESSAGES or "mention" in later or "reply" in later
+
     def ended_since(self, group: GroupKey, outcome: Outcome, since: float) -> bool:
         return bool(
             self._db.value(
-                """SELECT 1 FROM turns WHERE group_key = ? AND trigger_kind IS NOT NULL
+                """SELECT 1 FROM turns WHERE group_key = ? AND trigger_kind IN ('command', 'mention', 'reply')
                    AND outcome = ? AND finished_at >= ? LIMIT 1""",
                 *(group, outcome, since),
             )
         )
 
     def prune(self, before: float) -> None:
-        """Drop the record of old messages that called for nothing."""
+        """Drop the record of old messages that called for nothing, and end the turns that a crash left open."""
         with self._db.write():
+            self._db.run(
+                """UPDATE turns SET state = 'done', outcome = 'gave_up'
+                   WHERE state != 'done' AND msg_id IS NULL AND created_at < ?""",
+                before,
+            )
             self._db.run("DELETE FROM turns WHERE state = 'done' AND trigger_kind IS NULL AND created_at < ?", before)
-
-    def _close(self, outcomes: Mapping[TurnId, Outcome]) -> None:
-        now = time.time()
-        self._db.run_each(
-            "UPDATE turns SET state = 'done', outcome = ?, finished_at = ? WHERE turn_id = ?",
-            ((outcome, now, turn) for turn, outcome in outcomes.items()),
-        )

@@ -18,6 +18,16 @@ class Tokens(NamedTuple):
         return self.prompt - self.cached + self.cached // 10 + self.output
 
 
+class Calls(NamedTuple):
+    at: int
+    group: GroupKey
+    purpose: str
+    model: str
+    calls: int
+    charged: int
+    tokens: Tokens
+
+
 class Usage:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -30,6 +40,16 @@ class Usage:
             *(group, since, open_after),
         )
         return int(row[0][0]), int(row[0][1])
+
+    def between(self, start: float, end: float) -> list[Calls]:
+        """Summed by quarter of an hour, which no time zone's day divides."""
+        rows = self._db.rows(
+            """SELECT CAST(at / 900 AS INTEGER) * 900, group_key, purpose, model, count(*), sum(charged),
+                      sum(coalesce(prompt_tokens, 0)), sum(coalesce(cached_tokens, 0)), sum(coalesce(output_tokens, 0))
+               FROM usage WHERE at >= ? AND at < ? GROUP BY 1, 2, 3, 4""",
+            *(start, end),
+        )
+        return [Calls._make((*row[:6], Tokens(*row[6:]))) for row in rows]
 
     def reserve(self, at: float, group: GroupKey, purpose: str, model: str, tokens: int) -> int:
         return int(

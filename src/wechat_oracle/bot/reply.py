@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wechat_oracle.chat.message import Author, Message
 from wechat_oracle.chat.wording import one_line
 
-MAX_UNITS = 1900  # WeChat drops what exceeds 2,000 UTF-16 units; the rest is room for a mention
+MAX_UNITS = 1900  # WeChat drops what exceeds 2,000 UTF-16 units; the rest is room for a mention and the bot's name
 MAX_PARTS = 3
 MAX_NAME_CHARACTERS = 40
 
@@ -64,6 +64,11 @@ def mention_of(message: Message) -> str:
 
 def _without_at_everyone(text: str) -> str:
     return _AT.sub(lambda at: at[1] or at[0], text)
+
+
+def signed(parts: list[str], name: str) -> list[str]:
+    """Each part marked as the bot's, if there is a name to mark it with."""
+    return [f"【{name[:MAX_NAME_CHARACTERS]}】{part}" for part in parts] if name else parts
 
 
 def fits(text: str) -> bool:

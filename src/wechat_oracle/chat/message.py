@@ -19,7 +19,8 @@ class Visibility(IntEnum):
     VISIBLE = 0
     QUOTE_HIDDEN = 1  # the message may be shown, but not what it quotes
     WITHHELD = 2  # a bot reply that drew on a hidden message
-    RECALLED = 3
+    OPTED_OUT = 3  # its sender has asked the bot not to read them
+    RECALLED = 4
 
 
 class Audience(Enum):

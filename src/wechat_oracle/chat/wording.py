@@ -5,8 +5,9 @@ from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
 
+from wechat_oracle.chat.facts import labels_of
 from wechat_oracle.chat.kinds import KINDS, Kind
-from wechat_oracle.chat.message import Message, Visibility
+from wechat_oracle.chat.message import Member, Message, Visibility
 
 Language = Literal["zh", "en"]
 
@@ -49,7 +50,10 @@ class Wording:
     def sender(self, message: Message) -> str:
         if message.member is None:
             return self.pick("系统", "system") if message.type == "system" else self.pick("群友", "someone")
-        return one_line(message.sender) or self.pick(f"群友{message.member.key}", f"member {message.member.key}")
+        return self.name(message.member)
+
+    def name(self, member: Member) -> str:
+        return one_line(member.name) or self.pick(*labels_of(member.key))
 
     def line(self, message: Message, width: int, around: str = "") -> str:
         return f"[{self.minute(message.t)}] {self.sender(message)}: {self.says(message, width, around)}"

@@ -20,6 +20,8 @@ def mark(message: Message, wording: Wording) -> str:
             return ""
         case Visibility.RECALLED:
             return wording.pick("已撤回 (recalled)", "recalled")
+        case Visibility.OPTED_OUT:
+            return wording.pick("不让机器人读 (opted out)", "opted out")
         case Visibility.QUOTE_HIDDEN:
             return wording.pick("引用已隐藏 (quote hidden)", "quote hidden")
         case _:

@@ -2,13 +2,15 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 
 from loguru import logger
 
 from wechat_oracle.agent.agent import Agent
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.bot.courier import Courier
-from wechat_oracle.bot.dispatcher import Dispatcher, Manners
+from wechat_oracle.bot.dispatcher import Dispatcher
+from wechat_oracle.bot.manners import FollowUpLimits, Manners
 from wechat_oracle.chat.wording import Wording
 from wechat_oracle.service.agents import HOW_TO_ADD_A_KEY, open_agent
 from wechat_oracle.service.digests import digest_jobs
@@ -40,11 +42,27 @@ async def run_bot(settings: Settings, archive: Archive, listeners: list[Callable
 
 
 def build_bot(settings: Settings, archive: Archive, agent: Agent | None, courier: Courier) -> Dispatcher:
-    manners = Manners(
-        name=settings.bot_name,
+    manners = manners_from(settings)
+    if agent is None:
+        manners = replace(manners, posture="off")
+    return Dispatcher(archive, agent, Wording(settings.zone, settings.language), manners, courier.wake)
+
+
+def manners_from(settings: Settings) -> Manners:
+    return Manners(
+        defaults=settings.default_policy,
+        admins=frozenset(settings.admins),
+        signs=settings.reply_signed,
+        mentions=settings.reply_mention_policy,
+        posture=settings.agent_proactive_mode or "reactive",
+        cooldown_seconds=settings.agent_cooldown_seconds,
         max_age_seconds=settings.reply_max_age_seconds,
-        mention_asker=settings.reply_mention_policy != "never",
+        sends_limited=settings.reply_max_per_minute > 0,
+        follow_ups=FollowUpLimits(
+            settings.agent_continuation_max_followups * settings.agent_continuation_enabled,
+            settings.agent_continuation_delay_seconds,
+            settings.agent_continuation_ttl_seconds,
+        ),
         parallel_turns=settings.dispatcher_worker_threads,
         poll_seconds=settings.dispatcher_poll_interval,
     )
-    return Dispatcher(archive, agent, Wording(settings.zone, settings.language), manners, courier.wake)

@@ -23,7 +23,7 @@ from wechat_oracle.sources.weflow import raw
 Id = Annotated[str, Meta(min_length=1)] | int
 MessageId = str | int | float | None
 AuthorName = Literal["member", "owner", "bot"]
-VisibilityName = Literal["visible", "quote_hidden", "withheld", "recalled"]
+VisibilityName = Literal["visible", "quote_hidden", "withheld", "opted_out", "recalled"]
 FindMedia = Callable[[str], MediaFile | None]
 
 DATATYPES = {int(number): kind for number, kind in raw.DATATYPES.items()}

@@ -16,10 +16,10 @@ Mask = NDArray[np.bool_]
 
 
 class Scope:
-    def __init__(self, audience: Audience, filters: Filters, senders: Sequence[MemberKey]) -> None:
+    def __init__(self, audience: Audience, filters: Filters, senders: Sequence[MemberKey], reach: range) -> None:
         self.audience = audience
         self.filters = filters
-        self._senders = senders
+        self._senders, self._reach = senders, reach
         self._without = np.fromiter(filters.without, np.uint32)
 
     def counts(self, records: Records) -> Mask:
@@ -47,6 +47,8 @@ class Scope:
             mask &= records["visibility"] <= worst
         if self.audience is Audience.GROUP:
             mask &= ~_is_one_of(records, OWNER_ONLY_KINDS)
+        if self._reach != range(2**32):
+            mask &= (records["t"] >= self._reach.start) & (records["t"] <= self._reach.stop - 1)
         if self.filters.talk_only:
             mask &= records["talk"]
         if len(self._without):

@@ -60,16 +60,22 @@ class Search:
                 return list(islice(self._containing(groups, query, scope), min(limit, sys.maxsize)))
             return self._ranked(groups, query, scope, limit)
 
-    def admitted(self, group: GroupKey, filters: Filters, audience: Audience) -> Records:
-        """The timeline record of every message that passes, in order of arrival. It reads no message."""
+    def admitted(self, group: GroupKey, filters: Filters, audience: Audience, holding: Sequence[str] = ()) -> Records:
+        """The timeline record of every message that passes, in order of arrival. It reads no message.
+
+        With `holding`, only those that have one of these index tokens.
+        """
         with self._lock, self._db.read():
             records = self._timeline(group).records
-            return records[self._scope([group], filters, audience).admits(records)]
+            if holding:
+                records = records.take(text_index.holding(self._db, group, [holding]))
+            return records.compress(self._scope([group], filters, audience).admits(records))
 
     def _scope(self, groups: Sequence[GroupKey], filters: Filters, audience: Audience) -> Scope:
         version.require_current(self._db)
         senders = Members(self._db).find(groups, filters.sender, audience) if filters.sender else []
-        return Scope(audience, filters, senders)
+        reach = Messages(self._db).reach(groups[0], audience) if groups else range(0)  # members search one group only
+        return Scope(audience, filters, senders, reach)
 
     def _ranked(self, groups: Sequence[GroupKey], query: str, scope: Scope, limit: int) -> list[Hit]:
         forms = {term: [text_index.inflections(self._db, token) for token in term.tokens] for term in terms_of(query)}
@@ -121,7 +127,7 @@ class Search:
                 arrivals = here if arrivals is None else np.intersect1d(arrivals, here)
             if arrivals is None or len(arrivals):
                 records = self._timeline(group).records[slice(None) if arrivals is None else arrivals]
-                found.append(_candidates(records[scope.admits(records)]))
+                found.append(_candidates(records.compress(scope.admits(records))))
         candidates, wanted = np.concatenate(found), fold(query)
         ids = candidates["msg_id"][np.argsort(_chat_order(candidates), kind="stable")[::-1]]
         for start in range(0, len(ids), 200):

@@ -31,8 +31,10 @@ CREATE TABLE members (
     member_id TEXT NOT NULL,
     public_name TEXT NOT NULL DEFAULT '', -- the current name that the group may see
     private_name TEXT NOT NULL DEFAULT '', -- the current one that only the owner may
+    opted_out INTEGER NOT NULL DEFAULT 0,
     UNIQUE (group_key, member_id)
 );
+CREATE INDEX members_opted_out ON members (group_key) WHERE opted_out;
 
 CREATE TABLE member_names (
     member_key INTEGER NOT NULL REFERENCES members,
@@ -67,7 +69,9 @@ CREATE TABLE messages (
     wx_msg_id TEXT,
     member_key INTEGER REFERENCES members,
     author INTEGER NOT NULL, -- 0 member, 1 owner, 2 bot
-    visibility INTEGER NOT NULL DEFAULT 0, -- 0 visible, 1 quote hidden, 2 withheld, 3 recalled
+    concealed INTEGER NOT NULL DEFAULT 0, -- by a recall, which is for good
+    masked INTEGER NOT NULL DEFAULT 0, -- by an opt-out, which can be undone
+    visibility AS (max(concealed, masked)), -- 0 visible, 1 quote hidden, 2 withheld, 3 opted out, 4 recalled
     command INTEGER NOT NULL,
     length INTEGER NOT NULL,
     verbatim INTEGER NOT NULL,
@@ -140,11 +144,15 @@ CREATE TABLE turns (
     state TEXT NOT NULL DEFAULT 'new' CHECK (state IN ('new', 'queued', 'done')),
     trigger_kind TEXT,
     attempts INTEGER NOT NULL DEFAULT 0,
+    rounds INTEGER NOT NULL DEFAULT 1, -- of a quick back-and-forth with the bot
     outcome TEXT,
+    detail TEXT NOT NULL DEFAULT '', -- for the owner: the cause of a failure
     created_at REAL NOT NULL,
+    started_at REAL,
     finished_at REAL
 );
 CREATE INDEX turns_open ON turns (state) WHERE state != 'done';
+CREATE INDEX turns_in_order ON turns (group_key, created_at);
 CREATE INDEX turns_triggered ON turns (group_key, trigger_kind, msg_id) WHERE trigger_kind IS NOT NULL;
 
 -- The messages that a reply drew on. It is hidden when they are.
@@ -154,6 +162,18 @@ CREATE TABLE turn_sources (
     PRIMARY KEY (turn_id, msg_id)
 ) WITHOUT ROWID;
 CREATE INDEX turn_sources_by_message ON turn_sources (msg_id);
+
+-- What the agent means to come back to. A row goes when its own turn ends.
+CREATE TABLE follow_ups (
+    turn_id INTEGER PRIMARY KEY REFERENCES turns, -- the one that it follows
+    own_turn INTEGER NOT NULL REFERENCES turns,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    msg_id INTEGER NOT NULL, -- the message that began it all
+    kind TEXT NOT NULL CHECK (kind IN ('committed', 'thread')),
+    intent TEXT NOT NULL,
+    delay REAL NOT NULL,
+    further INTEGER NOT NULL -- how many more may follow this one
+);
 
 CREATE TABLE outbox (
     part_id INTEGER PRIMARY KEY AUTOINCREMENT,

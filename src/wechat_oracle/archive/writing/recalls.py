@@ -19,7 +19,7 @@ def settle(db: Database, group: GroupKey, posts: Sequence[Post]) -> set[MsgId]:
     recalled = {target for _, target, kind in pointing if kind == "revoke"}
     originals = _raise_to(db, Visibility.RECALLED, group, "wx_msg_id", recalled)
     replies = db.rows(
-        f"""UPDATE messages SET visibility = max(visibility, {Visibility.WITHHELD:d}) WHERE msg_id IN
+        f"""UPDATE messages SET concealed = max(concealed, {Visibility.WITHHELD:d}) WHERE msg_id IN
             (SELECT echo FROM turn_sources JOIN outbox USING (turn_id)
              WHERE turn_sources.msg_id IN (SELECT value FROM json_each(?)))
             RETURNING msg_id, wx_msg_id""",
@@ -27,7 +27,7 @@ def settle(db: Database, group: GroupKey, posts: Sequence[Post]) -> set[MsgId]:
     )
     hidden = db.column(
         f"""SELECT wx_msg_id FROM json_each(?) CROSS JOIN messages ON group_key = ? AND wx_msg_id = value
-            WHERE visibility >= {Visibility.WITHHELD:d}""",
+            WHERE concealed >= {Visibility.WITHHELD:d}""",
         *(as_json({target for _, target, _ in pointing} | {wx_msg_id for _, wx_msg_id in replies}), group),
     )
     quotes = _raise_to(db, Visibility.QUOTE_HIDDEN, group, "reply_to", {*recalled, *hidden})
@@ -36,9 +36,9 @@ def settle(db: Database, group: GroupKey, posts: Sequence[Post]) -> set[MsgId]:
 
 def _raise_to(db: Database, visibility: Visibility, group: GroupKey, column: str, ids: set[str]) -> list[MsgId]:
     return db.column(
-        f"""UPDATE messages SET visibility = {visibility:d} WHERE msg_id IN (
+        f"""UPDATE messages SET concealed = {visibility:d} WHERE msg_id IN (
                 SELECT msg_id FROM json_each(?) CROSS JOIN messages ON group_key = ? AND {column} = value
-                WHERE kind != 'revoke' AND visibility < {visibility:d}
+                WHERE kind != 'revoke' AND concealed < {visibility:d}
             ) RETURNING msg_id""",
         *(as_json(ids), group),
     )

@@ -10,7 +10,7 @@ from wechat_oracle.archive.index import text_index, timeline, version
 from wechat_oracle.archive.members import Members
 from wechat_oracle.archive.outbox import Outbox
 from wechat_oracle.archive.turns import Turns
-from wechat_oracle.archive.writing import marks, recalls
+from wechat_oracle.archive.writing import marks, opt_outs, recalls
 from wechat_oracle.archive.writing.erasures import without_erased
 from wechat_oracle.archive.writing.identity import Matcher, key_of
 from wechat_oracle.archive.writing.merging import merge
@@ -18,6 +18,7 @@ from wechat_oracle.archive.writing.order import Order
 from wechat_oracle.archive.writing.rows import Rows, Stored
 from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.incoming import Batch, Post
+from wechat_oracle.chat.message import Visibility
 
 
 class Tally(Struct):
@@ -67,7 +68,10 @@ class Writer:
         touched = {*moved, *self._enrich(group, rows, enriched), *self._add(group, rows, new, seqs)}
         if touched:
             touched |= recalls.settle(self._db, group, [*new, *(after.post for _, after in enriched)])
+            opt_outs.settle(self._db, group, touched)
             timeline.record(self._db, group, touched)
+        if exported_as_out := {post.sender for post in new if post.visibility is Visibility.OPTED_OUT and post.sender}:
+            opt_outs.choose(self._db, group, exported_as_out, opted_out=True)
         return len(new)
 
     def _add(self, group: GroupKey, rows: Rows, posts: Sequence[Post], seqs: Sequence[int]) -> list[MsgId]:
@@ -78,7 +82,10 @@ class Writer:
         ids = rows.insert(posts, seqs, texts, arrival)
         self._matcher.take(ids)
         text_index.add(db, group, range(arrival, arrival + len(posts)), texts)
-        Outbox(db).confirm_echoes(group, {msg_id: post for msg_id, post in zip(ids, posts, strict=True) if post.own})
+        own = {msg_id: post for msg_id, post in zip(ids, posts, strict=True) if post.own}
+        Outbox(db).confirm_echoes(group, own)
+        if account := next((post.sender for post in own.values() if post.sender), None):
+            Members(db).learn_account(account, surely=self._wake_since is not None)
         marks.apply(db, zip(ids, posts, strict=True))
         if self._wake_since is not None:
             Turns(db).open(

@@ -26,7 +26,7 @@ class SlashCommand(ABC):
     usage: ClassVar[tuple[str, str]]  # in Chinese, then in English
     about: ClassVar[tuple[str, str]]
     for_admins: ClassVar[bool] = False
-    uses_model = False  # whether it waits on the model, when there is one
+    uses_model = False  # whether it waits on the model, and so behind others that do
 
     def __init__(self, room: Room, request: Message, arguments: str) -> None:
         self.room, self.request = room, request
@@ -41,5 +41,15 @@ class SlashCommand(ABC):
         """The reply, with no model."""
 
     async def run_with(self, agent: Agent) -> Reply:
-        """The reply when there is a model, for a command that `uses_model`."""
+        """The reply when there is a model."""
         return await asyncio.to_thread(self.run)
+
+
+class Switch(SlashCommand):
+    """A command that takes effect as soon as it is read, even where or when the bot may not answer."""
+
+    def parse(self, arguments: str) -> None:
+        """Words after it change nothing."""
+
+    @abstractmethod
+    def flip(self) -> None: ...

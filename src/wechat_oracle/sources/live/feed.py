@@ -30,8 +30,11 @@ class Intake:
     archive: Archive
     media_kinds: Collection[Kind] = ()
     on_stored: Callable[[], None] = lambda: None
+    account: str = ""  # for a server that does not say which messages are the account's own
 
     def store(self, writer: Writer, batch: Batch, *, retry_media: bool = False) -> None:
+        for post in batch.posts:
+            post.own |= post.sender == self.account
         writer.store(batch)
         if times := [post.t for post in batch.posts if post.kind in self.media_kinds]:
             self.archive.downloads.want(batch.chat.id, min(times), max(times), self.media_kinds, afresh=retry_media)

@@ -88,6 +88,8 @@ class Recorder:
                 for chat in chats:
                     self._check(chat, polled)
                 polled = now
+                if surveyed == now and (idle := self._feeds.keys() - self._wanted.keys() - self._reading):
+                    await asyncio.to_thread(self._intake.archive.progress.note_up_to_date, idle, int(now))
                 for waiting, since in list(self._wanted.items()):  # reads that failed
                     self._want(waiting, since)
             with suppress(TimeoutError):

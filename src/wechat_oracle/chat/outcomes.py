@@ -1,0 +1,53 @@
+"""How a turn can end, and what that means to the owner."""
+
+from typing import Literal
+
+Outcome = Literal[
+    "replied",
+    "acknowledged",
+    "silent",
+    "failed",
+    "over_budget",
+    "gave_up",
+    "too_old",
+    "hidden",
+    "opted_out",
+    "own_reply",
+    "record_only",
+    "paused",
+    "loop",
+    "no_trigger",
+    "quiet_hours",
+    "following_up",
+    "wrong_type",
+    "not_drawn",
+    "cooling_down",
+    "same_burst",
+    "moved_on",
+    "cancelled",
+]
+
+REASONS: dict[Outcome, tuple[str, str]] = {  # in Chinese, then in English
+    "replied": ("已回复", "replied"),
+    "acknowledged": ("已照办", "did as it was told"),
+    "silent": ("模型选择不发言", "the model chose silence"),
+    "failed": ("出错了", "failed"),
+    "over_budget": ("今天的额度不够了", "today's budget does not reach"),
+    "gave_up": ("三次都被中断，已放弃", "gave up after being cut short three times"),
+    "too_old": ("消息太旧了", "it was too old by then"),
+    "hidden": ("消息已撤回，或是系统通知", "it was recalled, or is a system notice"),
+    "opted_out": ("发言人不让机器人读", "its sender has opted out"),
+    "own_reply": ("这是机器人自己的回复", "it is the bot's own reply"),
+    "record_only": ("这个群只记录", "the group is in record mode"),
+    "paused": ("机器人已暂停", "the bot is paused"),
+    "loop": ("来回太多轮，对方可能也是机器人", "too many quick rounds, as with another bot"),
+    "no_trigger": ("没有叫机器人", "it does not call on the bot"),
+    "quiet_hours": ("免打扰时段", "it is quiet hours"),
+    "following_up": ("正等着跟进之前的话", "a follow-up is waiting"),
+    "wrong_type": ("这类消息不会唤醒机器人", "this kind of message wakes nothing"),
+    "not_drawn": ("没抽中", "it lost the random draw"),
+    "cooling_down": ("还在冷却", "the cooldown was still running"),
+    "same_burst": ("并入了紧随其后的消息", "a later message of the same burst took its place"),
+    "moved_on": ("话题已经过去了", "the talk had moved on"),
+    "cancelled": ("不用再跟进了", "the follow-up was no longer called for"),
+}
