@@ -41,14 +41,12 @@ class Answer(NamedTuple):
 
 
 def checked(text: str, evidence: Evidence, member_names: Iterable[str], question: str) -> Answer:
-    """The answer with each cited id turned into sender and date."""
+    """The answer with each cited id turned into sender and date. It is empty when none of it holds."""
     check = _Check(evidence, member_names, question)
     kept = _RECORD.sub(check.record, text)
     kept = _SENTENCE.sub(check.sentence, kept)
     kept = _LABELS.sub(check.labels, kept)
     kept = _MARKS.sub(check.marks, kept).strip()
-    if not kept:
-        kept = evidence.wording.pick("我在记录里没找到可靠的依据。", "I found nothing in the history to go on.")
     return Answer(kept, list(check.sources.values()))
 
 

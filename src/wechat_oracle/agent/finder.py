@@ -108,7 +108,7 @@ class Finder:
         self, tab: Tab, words: str, hits: list[Message], filters: Filters, query_length: int
     ) -> tuple[str, set[MsgId]]:
         """As many as there is room for, in chat order, and which of them may be picked."""
-        room = min(MAX_CHARACTERS, self.model.meter.allowance(tab) - OVERHEAD_TOKENS - query_length)
+        room = min(MAX_CHARACTERS, self.model.room(tab) - OVERHEAD_TOKENS - query_length)
         matching = {hit.msg_id for hit in hits}
         lines: dict[MsgId, tuple[int, str]] = {}
         offered: set[MsgId] = set()

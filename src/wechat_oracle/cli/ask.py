@@ -16,7 +16,7 @@ def ask(
     from wechat_oracle.agent.checking import Answer
     from wechat_oracle.agent.occasion import Occasion
     from wechat_oracle.bot.reply import plain
-    from wechat_oracle.chat.wording import Wording, one_line
+    from wechat_oracle.chat.wording import Wording
     from wechat_oracle.service.agents import HOW_TO_ADD_A_KEY, open_agent
     from wechat_oracle.service.logs import start_logging
     from wechat_oracle.service.settings import load_settings
@@ -35,7 +35,7 @@ def ask(
                     raise UserError(f"There is no model to ask; `search` needs none. {HOW_TO_ADD_A_KEY}")
                 return await agent.answer(
                     Occasion(key, archive.turns.start(key, "local_ask"), "local_ask", words=words),
-                    lambda tool: note(one_line(f"· {tool.name} {tool.arguments}")[:200]),
+                    lambda call: note(f"· {call}"),
                 )
 
     if (answer := asyncio.run(answered())) is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,8 @@ from wechat_oracle.archive.usage import Tokens
 from wechat_oracle.chat.wording import one_line
 from wechat_oracle.errors import UserError
 from wechat_oracle.llm.completion import Choice, Completion, Json, Said
-from wechat_oracle.llm.meter import Meter, Tab
+from wechat_oracle.llm.debug import log_call
+from wechat_oracle.llm.meter import MIN_OUTPUT_TOKENS, Meter, Tab
 from wechat_oracle.llm.profiles import profile_of
 from wechat_oracle.llm.sizes import likely, worst_case
 from wechat_oracle.network import http_client
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 
 RETRY_PAUSES = (0.5, 2.0)
 _INTERRUPTED = ("insufficient_system_resource", "aborted")
-_MODERATED = re.compile("Content Exists Risk|data_inspection_failed")
+_MODERATED = re.compile("Content Exists Risk|data_inspection_failed|content_filter|contentFilter")
 _FIXES = {
     401: "Check {0}_API_KEY.",
     402: "Top up the account.",
@@ -40,6 +42,10 @@ class ModelError(UserError):
         self.passing = passing
 
 
+class RefusedError(ModelError):
+    """The provider's moderation refused the prompt. Without the offending words it would pass."""
+
+
 @dataclass(frozen=True)
 class Endpoint:
     url: str
@@ -48,6 +54,7 @@ class Endpoint:
     deadline_seconds: float
     prefix: str = "WO_LLM"  # of its settings, which errors name
     has_json_mode: bool = True
+    context_tokens: float = math.inf
 
 
 class Model:
@@ -64,9 +71,13 @@ class Model:
             self._client = self._client or await asyncio.to_thread(self._make_client)
             return self._client
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._client:
             await self._client.close()
+
+    def room(self, tab: Tab) -> float:
+        """Tokens for the next call's prompt and reply together, by the budget and by the model's context."""
+        return min(self.meter.allowance(tab), self.endpoint.context_tokens)
 
     async def complete(
         self,
@@ -81,6 +92,10 @@ class Model:
     ) -> Said:
         """What the model said, which may be nothing. The usage row takes the tab's purpose unless one is given."""
         endpoint = self.endpoint
+        # Some hosts refuse a request whose prompt and longest reply would not fit together.
+        max_tokens = int(
+            min(max_tokens, max(MIN_OUTPUT_TOKENS, endpoint.context_tokens - worst_case([messages, tools])))
+        )
         body: Json = {"model": endpoint.model, "messages": messages, "max_tokens": max_tokens}
         if tools:
             body["tools"] = tools
@@ -120,17 +135,20 @@ class Model:
         reservation = await asyncio.to_thread(
             self.meter.reserve, tab, purpose, body["model"], worst_case(prompt), body["max_tokens"]
         )
+        body = body | {"max_tokens": reservation.max_output}
         try:
-            completion = await self._post(body | {"max_tokens": reservation.max_output})
-        except ModelError:
+            completion = await self._post(body)
+        except ModelError as error:
+            log_call(purpose, body, str(error))
             await asyncio.to_thread(self.meter.settle, tab, reservation, Tokens())
             raise
+        log_call(purpose, body, completion)
         tokens = completion.tokens or Tokens(likely(prompt), 0, likely(msgspec.to_builtins(completion.choices)))
         await asyncio.to_thread(self.meter.settle, tab, reservation, tokens)
         if 1000 < tokens.prompt < worst_case(prompt) // 6:  # no tokenizer packs text so tightly
             logger.warning(
                 "The model took in only {} tokens of a far longer prompt. "
-                "Raise its context length (OLLAMA_CONTEXT_LENGTH), or lower WO_AGENT_RECENT_CONTEXT_CHAT.",
+                "Raise its context length (OLLAMA_CONTEXT_LENGTH), or lower WO_LLM_CONTEXT_TOKENS.",
                 tokens.prompt,
             )
         if not completion.choices or completion.choices[0].finish_reason in _INTERRUPTED:
@@ -161,8 +179,8 @@ class Model:
         if status == 401:
             cause = "the key was refused"
         fix = _FIXES.get(status, "Try again later." if passing else "Check {0}_MODEL and what was asked.")
-        if _MODERATED.search(str(body)):
-            fix = "Its moderation refused something in the question or the chat; that passes as the chat moves on."
+        if status == 400 and _MODERATED.search(str(body)):
+            return RefusedError(f"The provider's moderation refused the prompt: {cause}. Ask in other words.")
         return ModelError(
             f"The model endpoint answered {status}: {cause or 'no reason given'}. {fix.format(self.endpoint.prefix)}",
             passing=passing,

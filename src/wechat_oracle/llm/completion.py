@@ -29,6 +29,10 @@ class Function(Struct):
             return None
         return given if isinstance(given, dict) else None
 
+    def as_text(self) -> str:
+        """The arguments as sound JSON."""
+        return msgspec.json.encode(self.parsed() or {}).decode()
+
 
 class ToolCall(Struct):
     function: Function

@@ -1,0 +1,89 @@
+"""The built-in runtime: a tool-calling loop over the chat endpoint."""
+
+import asyncio
+from dataclasses import dataclass
+
+from wechat_oracle.agent.room import SMALLEST_LOOK, Room, closing, opened
+from wechat_oracle.agent.runtime import Job
+from wechat_oracle.agent.toolset import ERROR, SILENCE
+from wechat_oracle.llm.client import Model, ModelError
+from wechat_oracle.llm.completion import Json, Said
+from wechat_oracle.llm.meter import OverBudgetError
+
+_SURPLUS = f"{ERROR} 调用次数超出上限，这一个没有执行"
+
+
+@dataclass(frozen=True)
+class NativeRuntime:
+    model: Model
+
+    async def run(self, job: Job) -> str | None:
+        return await _Loop(self.model, job).run()
+
+
+class _Loop:
+    def __init__(self, model: Model, job: Job) -> None:
+        self._model, self._job = model, job
+        self._conversation = opened(job)
+        self._calls_left = job.tool_calls
+
+    async def run(self) -> str | None:
+        model, job = self._model, self._job
+        think, glitches = job.think and (await self._room()).allows_thinking, 0
+        for _ in range(job.steps - job.must_answer):
+            room = (await self._room()).for_step(self._conversation)
+            if room < SMALLEST_LOOK and not job.must_answer:
+                raise OverBudgetError("The job does not fit. Raise WO_BUDGET_DAILY_TOKENS or WO_LLM_CONTEXT_TOKENS.")
+            if room < SMALLEST_LOOK or (self._calls_left <= 0 and job.must_answer):
+                break
+            # What it writes is paid for twice, as it is sent back; the last third is for the results.
+            output = int(min(job.output_tokens, room / 3))
+            said = await model.complete(job.tab, self._conversation, output, tools=job.tools.schemas, think=think)
+            if said.tool_calls:
+                if not await self._use_tools(said):
+                    return None
+            elif said.text:
+                return said.text
+            elif said.cut_short or not job.must_answer or (glitches := glitches + 1) > 1:
+                break
+        return await self._last_word() if job.must_answer else None
+
+    async def _last_word(self) -> str:
+        said = await self._model.complete(self._job.tab, closing(self._conversation), self._job.output_tokens)
+        if not said.text:
+            fix = "Raise WO_LLM_MAX_TOKENS" if said.cut_short else "Try again, or set another WO_LLM_MODEL"
+            raise ModelError(f"The model gave no answer. {fix}.")
+        return said.text
+
+    async def _use_tools(self, said: Said) -> bool:
+        """Every call gets an answer, a refused one too. False: the model chose silence."""
+        job, calls = self._job, said.tool_calls or []
+        for index, call in enumerate(calls):
+            call.id = call.id or f"call_{len(self._conversation)}_{index}"
+        results = [{"role": "tool", "tool_call_id": call.id, "content": _SURPLUS} for call in calls]
+        self._conversation += [_as_sent_back(said), *results]
+        allowed = calls[: min(self._calls_left, job.tool_calls_per_step)]
+        self._calls_left -= len(allowed)
+        for index, (call, result) in enumerate(zip(allowed, results, strict=False)):
+            room = await self._room()
+            job.evidence.room = room.for_results(self._conversation) * 0.8 / (len(allowed) - index)
+            job.evidence.allowance = room.unspent(self._conversation) / 2
+            result["content"] = await job.use(call.function)
+        return SILENCE not in job.tools.names or all(call.function.name != SILENCE for call in calls)
+
+    async def _room(self) -> Room:
+        return await asyncio.to_thread(Room.of, self._model, self._job)
+
+
+def _as_sent_back(said: Said) -> Json:
+    """DeepSeek refuses a null content and wants even empty reasoning back. Others refuse broken arguments."""
+    calls = [
+        {
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.function.name, "arguments": call.function.as_text()},
+        }
+        for call in said.tool_calls or ()
+    ]
+    reasoning = {} if said.reasoning_content is None else {"reasoning_content": said.reasoning_content}
+    return {"role": "assistant", "content": said.content or "", "tool_calls": calls} | reasoning

@@ -1,0 +1,72 @@
+"""What the tools work from. The group and the audience are bound here, out of the model's reach."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from wechat_oracle.agent.evidence import Evidence
+from wechat_oracle.agent.hearing import Hearing
+from wechat_oracle.agent.toolset import ToolError
+from wechat_oracle.agent.vision import Vision
+from wechat_oracle.archive.archive import Archive
+from wechat_oracle.chat.ids import GroupKey, MsgId
+from wechat_oracle.chat.message import Audience, Message
+from wechat_oracle.llm.meter import Tab
+
+MAX_RESULT_CHARACTERS = 12_000
+WIDTHS = {"compact": 200, "full": 4000}
+_FRAME = 150  # characters for a line's id, time and sender, or for a closing note
+
+Mode = Literal["compact", "full"]
+Period = Annotated[str, Field(description="如 昨天、上周、最近3小时、2026-05")]
+
+
+class Senses(NamedTuple):
+    vision: Vision | None = None
+    hearing: Hearing | None = None
+
+
+@dataclass
+class Desk:
+    archive: Archive
+    group: GroupKey
+    audience: Audience
+    evidence: Evidence
+    senses: Senses = field(default_factory=Senses)
+    tab: Tab | None = None  # pays for the model calls that tools make
+    asking: MsgId | None = None  # the question, which is no answer to itself
+    owners_words: str = ""  # links in them may be read
+    looks_left: int = 2
+    listens_left: int = 2
+
+    @property
+    def room(self) -> int:
+        """Characters for the result, less a closing note."""
+        return int(max(0, min(self.evidence.room, MAX_RESULT_CHARACTERS) - _FRAME))
+
+    @property
+    def payer(self) -> Tab:
+        return self.tab or Tab(self.group, "mcp")
+
+    def message(self, msg_id: int) -> Message:
+        return self.around(msg_id, 0, 0)[0]
+
+    def around(self, msg_id: int, before: int, after: int) -> list[Message]:
+        wanted = MsgId(within(msg_id, 0, 2**62))
+        found = self.archive.messages.around(self.group, wanted, before, after, self.audience)
+        if not found or wanted in self.evidence.refused:
+            raise ToolError("本群没有这条消息")
+        return list(self.evidence.passable(found))
+
+    def show(self, messages: Iterable[Message], mode: Mode = "compact", around: str = "") -> dict[MsgId, str]:
+        return self.evidence.show(messages, within(self.room - _FRAME, 20, WIDTHS[mode]), self.room, around)
+
+
+def page(lines: Sequence[str], next_offset: int | None) -> str:
+    return "\n".join([*lines, f"（还有更多：offset={next_offset}）"] if next_offset is not None else lines)
+
+
+def within(value: int, lowest: int, highest: int) -> int:
+    return max(lowest, min(value, highest))

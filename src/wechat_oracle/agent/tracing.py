@@ -1,0 +1,49 @@
+"""Keeping the trace of every job, whichever runtime ran it."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from wechat_oracle import journal
+from wechat_oracle.agent.runtime import Job, Runtime
+from wechat_oracle.archive.archive import Archive
+from wechat_oracle.archive.runs import Run, Runs
+from wechat_oracle.chat.wording import Wording, one_line
+from wechat_oracle.errors import UserError
+
+
+@dataclass(frozen=True)
+class Traced:
+    runtime: Runtime
+    archive: Archive
+
+    async def run(self, job: Job) -> str | None:
+        began, charged = time.time(), job.tab.charged
+
+        async def record(reply: str | None, error: str = "") -> None:
+            seconds, tokens = round(time.time() - began, 3), job.tab.charged - charged
+            run = Run(job.turn, job.tab.purpose, began, seconds, tokens, job.trace, reply, error)
+            await asyncio.to_thread(Runs(self.archive.db).add, run)
+            journal.write("dispatcher.log", "\n".join(describe(run, job.evidence.wording)))
+            journal.event("agent_run", turn=job.turn, purpose=run.purpose, seconds=seconds, tokens=tokens, ok=not error)
+
+        try:
+            reply = await self.runtime.run(job)
+        except Exception as error:
+            await record(None, str(error) if isinstance(error, UserError) else type(error).__name__)
+            raise
+        await record(reply)
+        return reply
+
+
+def describe(run: Run, wording: Wording) -> Iterator[str]:
+    """A run as the operator reads it."""
+    yield f"{wording.minute(run.started_at)} turn {run.turn} {run.purpose}: {run.seconds:.1f} s, {run.tokens:,} tokens"
+    for step in run.steps:
+        outcome = step.error or f"{step.characters:,} characters, {len(step.messages)} new messages"
+        yield f"  {step.tool} {step.arguments} -> {outcome}"
+    if run.error:
+        yield f"  failed: {one_line(run.error)}"
+    else:
+        yield "  silent" if run.reply is None else f"  reply: {one_line(run.reply)}"

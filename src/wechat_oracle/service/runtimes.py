@@ -1,0 +1,29 @@
+"""Where the agent's jobs run, and which endpoint takes its single calls."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from wechat_oracle.agent.native import NativeRuntime
+from wechat_oracle.agent.runtime import Runtime
+from wechat_oracle.archive.archive import Archive
+from wechat_oracle.llm.client import Endpoint, Model
+from wechat_oracle.service.settings import Settings
+
+
+def choose_endpoint(settings: Settings) -> Endpoint | None:
+    """None when there is no model to ask."""
+    if not (key := settings.llm_api_key.get_secret_value()):
+        return None
+    return Endpoint(
+        settings.llm_endpoint,
+        key,
+        settings.llm_model,
+        settings.llm_timeout_seconds,
+        has_json_mode=settings.llm_json_mode == "native",
+        context_tokens=settings.llm_context_tokens,
+    )
+
+
+@asynccontextmanager
+async def open_runtime(settings: Settings, archive: Archive, model: Model) -> AsyncIterator[Runtime]:
+    yield NativeRuntime(model)
