@@ -37,7 +37,6 @@ def test_a_passing_fault_is_retried_twice(group, model, fault):
 @pytest.mark.parametrize(
     ("fault", "fix"),
     [
-        (error(400, "Content Exists Risk"), "moderation"),
         (error(400, "bad {field}"), "bad {field}"),
         (error(401), "WO_LLM_API_KEY"),
         (error(402, "Insufficient Balance"), "Top up"),

@@ -81,7 +81,9 @@ def test_when_the_vision_model_fails_the_ocr_text_stands_in(group, model, vision
     assert advice in log
 
 
-@pytest.mark.parametrize("setting", [{"vision_model": "deepseek-v4-pro"}, {"budget_daily_tokens": 60_000}])
+@pytest.mark.parametrize(
+    "setting", [{"vision_model": "deepseek-v4-pro"}, {"budget_daily_tokens": 400_000, "vision_max_tokens": 30_000}]
+)
 def test_a_model_that_cannot_see_or_a_tight_budget_is_not_tried(group, model, vision, configure, setting):
     configure(**setting)
     result, log = read(group, model, post_picture(group))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from wechat_oracle.agent.checking import Answer
 from wechat_oracle.agent.finder import Finder
+from wechat_oracle.agent.memory.mind import Mind
 from wechat_oracle.agent.occasion import Occasion
 from wechat_oracle.agent.runtime import Runtime
 from wechat_oracle.agent.tools.desk import Senses
@@ -28,6 +29,7 @@ class Limits:
     output_tokens: int
     summary_tokens: int
     short_tokens: int  # for /ask and /explain
+    write_tokens: int  # for a call that may replace a memory document
     context_tokens: int
 
 
@@ -38,6 +40,7 @@ class Agent:
     runtime: Runtime
     senses: Senses
     finder: Finder
+    mind: Mind
     wording: Wording
     name: str
     limits: Limits

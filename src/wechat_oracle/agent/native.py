@@ -4,13 +4,10 @@ import asyncio
 from dataclasses import dataclass
 
 from wechat_oracle.agent.room import SMALLEST_LOOK, Room, closing, opened
-from wechat_oracle.agent.runtime import Job
-from wechat_oracle.agent.toolset import ERROR, SILENCE
+from wechat_oracle.agent.runtime import SURPLUS, Job
 from wechat_oracle.llm.client import Model, ModelError
 from wechat_oracle.llm.completion import Json, Said
 from wechat_oracle.llm.meter import OverBudgetError
-
-_SURPLUS = f"{ERROR} 调用次数超出上限，这一个没有执行"
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,6 @@ class _Loop:
     def __init__(self, model: Model, job: Job) -> None:
         self._model, self._job = model, job
         self._conversation = opened(job)
-        self._calls_left = job.tool_calls
 
     async def run(self) -> str | None:
         model, job = self._model, self._job
@@ -34,17 +30,20 @@ class _Loop:
             room = (await self._room()).for_step(self._conversation)
             if room < SMALLEST_LOOK and not job.must_answer:
                 raise OverBudgetError("The job does not fit. Raise WO_BUDGET_DAILY_TOKENS or WO_LLM_CONTEXT_TOKENS.")
-            if room < SMALLEST_LOOK or (self._calls_left <= 0 and job.must_answer):
+            if room < SMALLEST_LOOK or (job.calls_left <= 0 and job.must_answer):
                 break
             # What it writes is paid for twice, as it is sent back; the last third is for the results.
             output = int(min(job.output_tokens, room / 3))
             said = await model.complete(job.tab, self._conversation, output, tools=job.tools.schemas, think=think)
             if said.tool_calls:
-                if not await self._use_tools(said):
+                await self._use_tools(said)
+                if job.chose_silence:
                     return None
+            elif not job.must_answer:
+                return None if said.cut_short else said.text
             elif said.text:
                 return said.text
-            elif said.cut_short or not job.must_answer or (glitches := glitches + 1) > 1:
+            elif said.cut_short or (glitches := glitches + 1) > 1:  # an empty reply is never a choice
                 break
         return await self._last_word() if job.must_answer else None
 
@@ -55,21 +54,19 @@ class _Loop:
             raise ModelError(f"The model gave no answer. {fix}.")
         return said.text
 
-    async def _use_tools(self, said: Said) -> bool:
-        """Every call gets an answer, a refused one too. False: the model chose silence."""
+    async def _use_tools(self, said: Said) -> None:
+        """Every call gets an answer, a refused one too."""
         job, calls = self._job, said.tool_calls or []
         for index, call in enumerate(calls):
             call.id = call.id or f"call_{len(self._conversation)}_{index}"
-        results = [{"role": "tool", "tool_call_id": call.id, "content": _SURPLUS} for call in calls]
+        results = [{"role": "tool", "tool_call_id": call.id, "content": SURPLUS} for call in calls]
         self._conversation += [_as_sent_back(said), *results]
-        allowed = calls[: min(self._calls_left, job.tool_calls_per_step)]
-        self._calls_left -= len(allowed)
+        allowed = calls[: job.tool_calls_per_step]
         for index, (call, result) in enumerate(zip(allowed, results, strict=False)):
             room = await self._room()
             job.evidence.room = room.for_results(self._conversation) * 0.8 / (len(allowed) - index)
             job.evidence.allowance = room.unspent(self._conversation) / 2
             result["content"] = await job.use(call.function)
-        return SILENCE not in job.tools.names or all(call.function.name != SILENCE for call in calls)
 
     async def _room(self) -> Room:
         return await asyncio.to_thread(Room.of, self._model, self._job)

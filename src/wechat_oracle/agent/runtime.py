@@ -7,7 +7,7 @@ from typing import Protocol
 
 from wechat_oracle import journal
 from wechat_oracle.agent.evidence import Evidence
-from wechat_oracle.agent.toolset import ERROR, Toolset
+from wechat_oracle.agent.toolset import ERROR, SILENCE, Toolset
 from wechat_oracle.archive.runs import Step
 from wechat_oracle.chat.ids import TurnId
 from wechat_oracle.chat.message import Audience
@@ -16,6 +16,7 @@ from wechat_oracle.llm.completion import Function
 from wechat_oracle.llm.meter import Tab
 
 ARGUMENTS_WIDTH = 300
+SURPLUS = f"{ERROR} 调用次数超出上限，这一个没有执行"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,13 +32,23 @@ class Job:
     output_tokens: int
     tool_calls: int = 20
     tool_calls_per_step: int = 4
-    must_answer: bool = True  # otherwise every step has the tools, and a limit or an empty reply ends in silence
+    must_answer: bool = True  # otherwise every step has the tools, and the final text may be empty
     think: bool = True
     on_tool: Callable[[str], None] = lambda _: None  # is told of each call, in one line
     trace: list[Step] = field(default_factory=list)
 
+    @property
+    def calls_left(self) -> int:
+        return self.tool_calls - len(self.trace)
+
+    @property
+    def chose_silence(self) -> bool:
+        return SILENCE in self.tools.names and any(step.tool == SILENCE for step in self.trace)
+
     async def use(self, request: Function) -> str:
         """Call one of the tools, and leave a trace of it."""
+        if self.calls_left <= 0 and request.name != SILENCE:
+            return SURPLUS
         name, arguments = (shorten(one_line(text), ARGUMENTS_WIDTH) for text in (request.name, request.as_text()))
         self.on_tool(f"{name} {arguments}")
         began, known = time.monotonic(), len(self.evidence.shown)
@@ -50,4 +61,7 @@ class Job:
 
 class Runtime(Protocol):
     async def run(self, job: Job) -> str | None:
-        """The model's final text, not yet checked, or None for silence. A refused prompt raises RefusedError."""
+        """The model's final text, not yet checked. A prompt that moderation refuses raises RefusedError.
+
+        None means that it chose silence, or that a job which need not answer ran out of steps or output.
+        """

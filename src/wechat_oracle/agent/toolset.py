@@ -59,8 +59,7 @@ class Toolset:
         """Takes bound methods."""
         self._methods: dict[str, Any] = {method.__name__: method for method in methods}
         self.names = list(self._methods)
-        self.declared = [declared(method.__func__) for method in self._methods.values()]
-        self.schemas = [_schema(method.__func__) for method in self._methods.values()]
+        self.schemas = [schema(method.__func__) for method in self._methods.values()]
 
     @classmethod
     def of(cls, subject: object, functions: Iterable[ToolFunction]) -> Self:
@@ -118,7 +117,7 @@ def _arguments(function: ToolFunction) -> type[BaseModel]:
 
 
 @cache
-def _schema(function: ToolFunction) -> Json:
+def schema(function: ToolFunction) -> Json:
     tool, parameters = declared(function), _arguments(function).model_json_schema(schema_generator=_Brief)
     del parameters["title"]
     return {

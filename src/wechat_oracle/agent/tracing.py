@@ -2,14 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wechat_oracle import journal
 from wechat_oracle.agent.runtime import Job, Runtime
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.archive.runs import Run, Runs
-from wechat_oracle.chat.wording import Wording, one_line
 from wechat_oracle.errors import UserError
 
 
@@ -25,7 +23,7 @@ class Traced:
             seconds, tokens = round(time.time() - began, 3), job.tab.charged - charged
             run = Run(job.turn, job.tab.purpose, began, seconds, tokens, job.trace, reply, error)
             await asyncio.to_thread(Runs(self.archive.db).add, run)
-            journal.write("dispatcher.log", "\n".join(describe(run, job.evidence.wording)))
+            journal.write("dispatcher.log", "\n".join(run.described(job.evidence.wording)))
             journal.event("agent_run", turn=job.turn, purpose=run.purpose, seconds=seconds, tokens=tokens, ok=not error)
 
         try:
@@ -35,15 +33,3 @@ class Traced:
             raise
         await record(reply)
         return reply
-
-
-def describe(run: Run, wording: Wording) -> Iterator[str]:
-    """A run as the operator reads it."""
-    yield f"{wording.minute(run.started_at)} turn {run.turn} {run.purpose}: {run.seconds:.1f} s, {run.tokens:,} tokens"
-    for step in run.steps:
-        outcome = step.error or f"{step.characters:,} characters, {len(step.messages)} new messages"
-        yield f"  {step.tool} {step.arguments} -> {outcome}"
-    if run.error:
-        yield f"  failed: {one_line(run.error)}"
-    else:
-        yield "  silent" if run.reply is None else f"  reply: {one_line(run.reply)}"

@@ -33,6 +33,7 @@ QUESTION_WIDTH = 4000
 UNINVITED = ("probability", "proactive_followup")
 LOCAL = ("local_ask", "local_task")
 ESSENTIAL_TOOLS = ("search_group_messages", "get_message_context", SILENCE)  # when there is no room for all
+MEMORY_TOOLS = ("read_group_memory", "update_group_memory", "read_persona_drift", "update_persona_drift")
 
 # Models announce their silence instead of keeping it.
 _SAYS_NOTHING = re.compile(
@@ -78,30 +79,42 @@ class _Attempt:
         """The background is what the model is shown without asking: the recent chat and its memory."""
         if self._occasion.message and not self._question:
             return None
-        job, room = await asyncio.to_thread(self._bare_job)
+        job, room = await asyncio.to_thread(self._bare_job, with_background)
         spare = room.for_results(opened(job))
         self.evidence.room, self.evidence.allowance = spare / 4, room.unspent(opened(job)) / 2
-        job = replace(job, opening=await self._cue(spare))
+        job = replace(job, opening=job.opening + await self._cue(spare))
         if with_background:
-            job = replace(job, opening=await asyncio.to_thread(self._background, job) + job.opening)
+            job = replace(job, opening=await asyncio.to_thread(self._recent_chat, job) + job.opening)
         text = await self._agent.runtime.run(job)
         return await asyncio.to_thread(self._checked, text) if text else None
 
-    def _bare_job(self) -> tuple[Job, Room]:
-        agent, limits = self._agent, self._agent.limits
-        tools = Toolset.of(self._desk, ARCHIVE_TOOLS)
-        if self._occasion.kind not in LOCAL:
-            tools += Toolset(self._conduct.schedule_followup, self._conduct.stay_silent)
+    def _toolset(self) -> Toolset:
+        """It is the same for every turn in the group, as the provider's cache begins with it."""
+        desk, kind = self._desk, self._occasion.kind
+        memory = self._agent.mind.tools(desk.group, desk.audience, self.evidence, self._occasion.turn)
+        tools = Toolset.of(desk, ARCHIVE_TOOLS) + Toolset(memory.read_group_memory)
+        if kind == "local_task":
+            return tools + Toolset(memory.update_group_memory, memory.read_persona_drift, memory.update_persona_drift)
+        if kind == "local_ask":
+            return tools
+        return tools + Toolset(self._conduct.schedule_followup, self._conduct.stay_silent)
+
+    def _bare_job(self, with_memory: bool) -> tuple[Job, Room]:
+        agent, limits, occasion, tools = self._agent, self._agent.limits, self._occasion, self._toolset()
+        writing, name = occasion.kind == "local_task", occasion.name or agent.name
+        about = [occasion.words, *(f"{each.sender} {each.text}" for each in (self._question, self._quoted) if each)]
+        for_memory = agent.model.room(self._tab) / 8 if with_memory else 0
+        briefing = agent.mind.briefing(occasion.group, self._desk.audience, name, " ".join(about), for_memory)
         job = Job(
             turn=self._occasion.turn,
             tab=self._tab,
-            system=prompt("rules", name=self._occasion.name or agent.name),
-            opening="",
+            system="\n\n".join([briefing.standing, *map(prompt, ["remembering"] * writing + ["rules"])]),
+            opening=briefing.relevant and f"{briefing.relevant}\n\n",
             tools=tools,
             evidence=self.evidence,
             audience=self._desk.audience,
             steps=limits.steps,
-            output_tokens=limits.output_tokens,
+            output_tokens=limits.write_tokens if writing else limits.output_tokens,
             tool_calls=limits.tool_calls,
             tool_calls_per_step=limits.tool_calls_per_step,
             must_answer=not self._tab.uninvited,
@@ -110,7 +123,7 @@ class _Attempt:
         )
         room = Room.of(agent.model, job)
         if worst_case(tools.schemas) > room.for_schemas:
-            job = replace(job, tools=tools.only(ESSENTIAL_TOOLS))
+            job = replace(job, tools=tools.only(ESSENTIAL_TOOLS + MEMORY_TOOLS * writing))
         return job, room._replace(job=job)
 
     async def _cue(self, spare: float) -> str:
@@ -129,7 +142,7 @@ class _Attempt:
         clock = f"现在是 {now:%Y-%m-%d %H:%M} 星期{'一二三四五六日'[now.weekday()]}。"
         return clock + prompt(f"cues/{cue}", asked="\n".join(lines))
 
-    def _background(self, job: Job) -> str:
+    def _recent_chat(self, job: Job) -> str:
         agent, desk = self._agent, self._desk
         room = Room.of(agent.model, job).for_opening()
         recent = agent.archive.messages.recent(desk.group, agent.windows.longest + 1, desk.audience)

@@ -1,13 +1,13 @@
 """The trace of what a model did in each turn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.chat.ids import GroupKey, MsgId, TurnId
-from wechat_oracle.chat.wording import shorten
+from wechat_oracle.chat.wording import Wording, one_line, shorten
 
 KEPT_SECONDS, KEPT_RUNS = 30 * 86_400, 10_000
 MAX_STEPS, REPLY_WIDTH = 50, 4000
@@ -33,6 +33,18 @@ class Run(NamedTuple):
     steps: Sequence[Step]
     reply: str | None  # as the model wrote it. None: silence, or an error
     error: str
+
+    def described(self, wording: Wording) -> Iterator[str]:
+        """The lines that the operator reads."""
+        when = wording.minute(self.started_at)
+        yield f"{when} turn {self.turn} {self.purpose}: {self.seconds:.1f} s, {self.tokens:,} tokens"
+        for step in self.steps:
+            outcome = step.error or f"{step.characters:,} characters, {len(step.messages)} new messages"
+            yield f"  {step.tool} {step.arguments} -> {outcome}"
+        if self.error:
+            yield f"  failed: {one_line(self.error)}"
+        else:
+            yield f"  reply: {one_line(self.reply)}" if self.reply else "  silent"
 
 
 class Runs:

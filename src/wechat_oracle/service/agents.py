@@ -15,7 +15,8 @@ from wechat_oracle.llm.client import Endpoint, Model
 from wechat_oracle.llm.meter import Budget, Meter
 from wechat_oracle.media.engine import Engine
 from wechat_oracle.media.needs import Needs
-from wechat_oracle.service.runtimes import choose_endpoint, open_runtime
+from wechat_oracle.service.minds import build_mind
+from wechat_oracle.service.runtimes import choose_model, open_runtime
 from wechat_oracle.service.settings import Settings
 
 HOW_TO_ADD_A_KEY = "Put WO_LLM_API_KEY=<your key> in .env (DeepSeek by default; WO_LLM_ENDPOINT picks another)."
@@ -24,10 +25,10 @@ HOW_TO_ADD_A_KEY = "Put WO_LLM_API_KEY=<your key> in .env (DeepSeek by default; 
 @asynccontextmanager
 async def open_agent(settings: Settings, archive: Archive) -> AsyncIterator[Agent | None]:
     """The agent, or None when there is no key."""
-    if not (endpoint := choose_endpoint(settings)):
+    if not (model := choose_model(settings, _meter(settings, archive))):
         yield None
         return
-    model, wording = Model(endpoint, _meter(settings, archive)), Wording(settings.zone, settings.language)
+    wording = Wording(settings.zone, settings.language)
     finder = Finder(archive, model, wording, settings.dispatcher_candidate_limit, settings.llm_max_tokens)
     limits = Limits(
         recent_messages=settings.agent_recent_context_chat,
@@ -39,6 +40,7 @@ async def open_agent(settings: Settings, archive: Archive) -> AsyncIterator[Agen
         output_tokens=settings.llm_chat_max_tokens or settings.llm_max_tokens,
         summary_tokens=settings.llm_sum_max_tokens or settings.llm_max_tokens,
         short_tokens=settings.llm_short_max_tokens or settings.llm_max_tokens,
+        write_tokens=settings.llm_write_max_tokens,
         context_tokens=settings.llm_context_tokens,
     )
     async with (
@@ -46,8 +48,8 @@ async def open_agent(settings: Settings, archive: Archive) -> AsyncIterator[Agen
         open_senses(settings, archive) as senses,
         open_runtime(settings, archive, model) as runtime,
     ):
-        name = settings.bot_name or "小助手"
-        yield Agent(archive, model, Traced(runtime, archive), senses, finder, wording, name, limits)
+        mind, name = build_mind(settings, archive), settings.bot_name or "小助手"
+        yield Agent(archive, model, Traced(runtime, archive), senses, finder, mind, wording, name, limits)
 
 
 @asynccontextmanager

@@ -1,4 +1,4 @@
-"""Where the agent's jobs run, and which endpoint takes its single calls."""
+"""Where the agent's jobs run, and which model takes its single calls."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -7,14 +7,15 @@ from wechat_oracle.agent.native import NativeRuntime
 from wechat_oracle.agent.runtime import Runtime
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.llm.client import Endpoint, Model
+from wechat_oracle.llm.meter import Meter
 from wechat_oracle.service.settings import Settings
 
 
-def choose_endpoint(settings: Settings) -> Endpoint | None:
+def choose_model(settings: Settings, meter: Meter) -> Model | None:
     """None when there is no model to ask."""
     if not (key := settings.llm_api_key.get_secret_value()):
         return None
-    return Endpoint(
+    endpoint = Endpoint(
         settings.llm_endpoint,
         key,
         settings.llm_model,
@@ -22,6 +23,7 @@ def choose_endpoint(settings: Settings) -> Endpoint | None:
         has_json_mode=settings.llm_json_mode == "native",
         context_tokens=settings.llm_context_tokens,
     )
+    return Model(endpoint, meter)
 
 
 @asynccontextmanager

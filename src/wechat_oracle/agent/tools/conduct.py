@@ -24,9 +24,7 @@ class Conduct:
     @writes
     def schedule_followup(
         self,
-        kind: Annotated[
-            Literal["committed", "thread"], Field(description="committed 答应了要回来；thread 看话题")
-        ],
+        kind: Annotated[Literal["committed", "thread"], Field(description="committed 答应了要回来；thread 看话题")],
         intent: str,
         reason: str,
         delay_seconds: FiniteFloat | None = None,

@@ -12,8 +12,8 @@ from wechat_oracle.archive.index import text_index, timeline, version
 from wechat_oracle.archive.writing.rows import Rows
 
 # Every table is in one of these lists, or a test fails. A new one is probably erased by turn or with its group.
-BY_MESSAGE = ("downloads", "forwarded", "messages")
-BY_TURN = ("follow_ups", "outbox", "turn_sources", "turns")
+BY_MESSAGE = ("refused", "downloads", "forwarded", "messages")
+BY_TURN = ("runs", "follow_ups", "outbox", "turn_sources", "turns")
 BY_MEMBER = ("member_names", "members")
 BY_GROUP = ("memory_versions", "lurk_cursors", "reflection_cursors", "usage", "timeline", "groups")
 BY_HAND = ("text_index", "media", "group_aliases")
