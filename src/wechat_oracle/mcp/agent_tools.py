@@ -3,36 +3,13 @@
 from collections.abc import Awaitable, Callable, Iterable
 from typing import NamedTuple
 
-from mcp.types import CallToolResult, ImageContent, Tool, ToolAnnotations
+from mcp.types import CallToolResult, ImageContent, Tool
 
+from wechat_oracle.agent.toolset import ToolFunction, declared, schema
 from wechat_oracle.errors import UserError
 from wechat_oracle.llm.attachments import Attachment
-from wechat_oracle.llm.completion import Function, Json
-from wechat_oracle.mcp.server import Arguments, Server, text_result
-
-READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
-READS_OUTSIDE = READS.model_copy(update={"open_world_hint": True})
-REPLACES = ToolAnnotations(read_only_hint=False, destructive_hint=True, idempotent_hint=True, open_world_hint=False)
-ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=False, open_world_hint=False)
-
-# A tool that is not listed gets no hints, which clients take for the most dangerous kind.
-_ANNOTATIONS = {
-    "search_group_messages": READS,
-    "get_message_context": READS,
-    "view_quoted_chain": READS,
-    "expand_forward_bundle": READS,
-    "load_image": READS,
-    "read_voice": READS,
-    "read_group_memory": READS,
-    "read_persona_drift": READS,
-    "stay_silent": READS,
-    "read_image": READS_OUTSIDE,
-    "read_forward_child_image": READS_OUTSIDE,
-    "read_url": READS_OUTSIDE,
-    "update_group_memory": REPLACES,
-    "update_persona_drift": REPLACES,
-    "schedule_followup": ADDS,
-}
+from wechat_oracle.llm.completion import Function
+from wechat_oracle.mcp.server import Arguments, Server, hints, text_result
 
 Call = Callable[[str, Function], Awaitable[str | list[Attachment]]]
 
@@ -44,20 +21,20 @@ class Key(NamedTuple):
     description: str
 
 
-def offer_agent_tools(server: Server, schemas: Iterable[Json], key: Key, call: Call) -> None:
+def offer_agent_tools(server: Server, functions: Iterable[ToolFunction], key: Key, call: Call) -> None:
     """`call` gets the key's value and the rest of the request. It refuses by raising UserError."""
-    for schema in schemas:
-        _offer(server, schema["function"], key, call)
+    for function in functions:
+        _offer(server, function, key, call)
 
 
-def _offer(server: Server, declared: Json, key: Key, call: Call) -> None:
-    name, parameters = declared["name"], declared["parameters"]
+def _offer(server: Server, function: ToolFunction, key: Key, call: Call) -> None:
+    tool, parameters = declared(function), schema(function)["function"]["parameters"]
 
     async def handle(arguments: Arguments) -> CallToolResult:
         rest = dict(arguments)
         if not (value := rest.pop(key.name, None)):
             raise UserError(f"{key.name} is missing. {key.description}")
-        result = await call(str(value), Function(name, rest))
+        result = await call(str(value), Function(tool.name, rest))
         if isinstance(result, str):
             return text_result(result)
         return CallToolResult(content=[ImageContent(data=part.base64, mime_type=part.mime_type) for part in result])
@@ -66,7 +43,8 @@ def _offer(server: Server, declared: Json, key: Key, call: Call) -> None:
         "properties": {key.name: {"type": "string", "description": key.description}, **parameters["properties"]},
         "required": [key.name, *parameters.get("required", ())],
     }
-    hints = _ANNOTATIONS.get(name)
+    annotations = hints(read_only=tool.read_only, goes_online=tool.goes_online)
     server.offer(
-        Tool(name=name, description=declared["description"], input_schema=parameters | keyed, annotations=hints), handle
+        Tool(name=tool.name, description=tool.description, input_schema=parameters | keyed, annotations=annotations),
+        handle,
     )

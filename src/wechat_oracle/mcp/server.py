@@ -9,12 +9,12 @@ from loguru import logger
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
-from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 
 from wechat_oracle import journal
+from wechat_oracle.agent.toolset import ERROR
 from wechat_oracle.errors import UserError
 
-FAILED = "tool_error:"
 LONGEST_AUDITED = 100  # characters of an argument
 
 Arguments = dict[str, Any]
@@ -36,11 +36,11 @@ class Server(MCPServer[None]):
     async def call_tool(
         self, name: str, arguments: Arguments, context: Context[None, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
-        started, result = time.perf_counter(), text_result(f"{FAILED} cancelled")
+        started, result = time.perf_counter(), text_result(f"{ERROR} cancelled")
         try:
             result = await self._run(name, arguments, context)
         except Exception as error:
-            result = text_result(f"{FAILED} {_explained(error)}")
+            result = text_result(f"{ERROR} {explained(error)}")
         finally:
             _audit(name, arguments, result, time.perf_counter() - started)
         return result
@@ -57,13 +57,20 @@ class Server(MCPServer[None]):
         return result
 
 
+def hints(*, read_only: bool, goes_online: bool) -> ToolAnnotations:
+    """Every write counts as destructive: it replaces a document, or shows other people what cannot be taken back."""
+    return ToolAnnotations(
+        read_only_hint=read_only, destructive_hint=not read_only, idempotent_hint=read_only, open_world_hint=goes_online
+    )
+
+
 def text_result(text: str) -> CallToolResult:
-    return CallToolResult(content=[TextContent(text=text)], is_error=text.startswith(FAILED))
+    return CallToolResult(content=[TextContent(text=text)], is_error=text.startswith(ERROR))
 
 
-def _explained(error: BaseException) -> str:
+def explained(error: BaseException) -> str:
     if isinstance(error, UnexpectedToolError) and error.__cause__:
-        return _explained(error.__cause__)
+        return explained(error.__cause__)
     if isinstance(error, UserError | ToolError):
         return str(error)
     logger.opt(exception=error).error("A tool failed")
