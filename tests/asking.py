@@ -1,6 +1,7 @@
 """A small archive to ask about, and the bot running over it in this process."""
 
 import asyncio
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -9,12 +10,19 @@ from itertools import count
 import pytest
 
 from harness import ARCHIVE, GROUP, GROUP_NAME, stored
+from wechat_oracle.agent.evidence import Evidence
+from wechat_oracle.agent.tools import ARCHIVE_TOOLS
+from wechat_oracle.agent.tools.desk import Desk
+from wechat_oracle.agent.toolset import Toolset
 from wechat_oracle.bot.courier import Courier
 from wechat_oracle.chat.incoming import Batch, Chat, Name, Post
+from wechat_oracle.chat.message import Audience
+from wechat_oracle.chat.wording import Wording
 from wechat_oracle.llm import client
+from wechat_oracle.llm.completion import Function
 from wechat_oracle.service.agents import open_agent
 from wechat_oracle.service.settings import load_settings
-from wechat_oracle.service.storage import archive_for_writing
+from wechat_oracle.service.storage import archive_for_reading, archive_for_writing
 from wechat_oracle.service.wiring import build_bot
 
 BOT, OTHER_GROUP = "小助手", "1002@chatroom"
@@ -49,9 +57,16 @@ class Group:
         ids = {message.wx_msg_id: message.msg_id for message in stored()}
         return [ids[post.wx_msg_id] for post in posts]
 
-    def ask(self, question="周六几点集合"):
+    def ask(self, question="周六几点集合", *options):
         """The owner asks from the terminal."""
-        return self._cli("agent", "ask", GROUP_NAME, question)
+        return self._cli("agent", "ask", GROUP_NAME, question, *options)
+
+    def use(self, tool, desk=None, /, **arguments):
+        """Call one of the archive's tools for the group, with no model. `desk` sets fields of its Desk."""
+        with archive_for_reading(load_settings()) as archive:
+            fields = {"evidence": Evidence(Wording(archive.zone))} | (desk or {})
+            tools = Toolset.of(Desk(archive, archive.groups.find(GROUP).key, Audience.GROUP, **fields), ARCHIVE_TOOLS)
+            return asyncio.run(tools.call(Function(tool, arguments)))
 
     def tell_bot(self, text, quoting=None, group=GROUP):
         """A member says this in the group. Returns what the bot says there."""
@@ -75,6 +90,10 @@ class Group:
 
     def _post(self, text, sender, t, **fields):
         return Post(t=t, wx_msg_id=str(next(_ids)), sender=f"wxid_{sender.encode().hex()}", body=text, **fields)
+
+
+def ids_in(text):
+    return [int(number) for number in re.findall(r"^(?:> )?\[(\d+)\]", text, re.MULTILINE)]
 
 
 def usage():

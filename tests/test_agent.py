@@ -1,19 +1,13 @@
 """The agent's loop and tools, against a scripted model."""
 
-import re
-
 import pytest
 
-from asking import BOT, OTHER_GROUP, group_fixture  # noqa: F401
+from asking import BOT, OTHER_GROUP, group_fixture, ids_in  # noqa: F401
 from standins.model import broken_call, call, calls, finish, raw
 
 
 def search(query="", **arguments):
     return call("search_group_messages", query=query, **arguments)
-
-
-def ids_in(text):
-    return [int(number) for number in re.findall(r"^(?:> )?\[(\d+)\]", text, re.MULTILINE)]
 
 
 def test_it_searches_reads_the_context_and_answers_with_its_source(group, model):

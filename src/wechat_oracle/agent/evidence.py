@@ -23,7 +23,7 @@ class Evidence:
         self.wording, self.refused = wording, refused
         self.shown: dict[MsgId, Message] = {}
         self.lines: dict[MsgId, str] = {}  # the words in which each was shown
-        self.readings: dict[MsgId, str] = {}  # what a vision model saw in pictures
+        self.readings: dict[MsgId, str] = {}
         # A runtime sets these before each tool call.
         self.room = math.inf  # characters for the result
         self.allowance = math.inf  # tokens for model calls of the tool's own
@@ -55,8 +55,14 @@ class Evidence:
 
     def admit(self, message: Message, line: str) -> str:
         """Note that the model is shown the message in these words."""
-        self.shown[message.msg_id], self.lines[message.msg_id] = message, line
+        self.shown[message.msg_id] = message
+        if line not in (earlier := self.lines.get(message.msg_id, "")):
+            self.lines[message.msg_id] = f"{earlier}\n{line}".strip()
         return line
+
+    def add_reading(self, message: Message, words: str) -> None:
+        """Note that the model is shown what lies behind a message: its picture, or the page that it links to."""
+        self.readings[message.msg_id] = f"{self.readings.get(message.msg_id, '')} {words}"
 
 
 def utterance(wording: Wording, message: Message, width: int, around: str = "") -> str:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from loguru import logger
 from msgspec import Struct
 
-from wechat_oracle.agent.evidence import utterance
+from wechat_oracle.agent.evidence import Evidence, utterance
+from wechat_oracle.agent.moderation import withhold_refused
 from wechat_oracle.agent.prompts import prompt
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.chat.address import is_command_line
@@ -17,7 +18,7 @@ from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.message import Audience, Author, Hit, Message
 from wechat_oracle.chat.wording import Wording, one_line
-from wechat_oracle.llm.client import Model, ModelError
+from wechat_oracle.llm.client import Model, ModelError, RefusedError
 from wechat_oracle.llm.completion import Shape
 from wechat_oracle.llm.meter import OverBudgetError, Tab
 
@@ -86,11 +87,15 @@ class Finder:
     ) -> list[MsgId] | None:
         if not hits:
             return []
-        listing, offered = await asyncio.to_thread(self._candidates, tab, words, hits, filters, len(query))
+        listing, lines, offered = await asyncio.to_thread(self._candidates, tab, words, hits, filters, len(query))
         if not offered:
             return None
         asked = prompt("candidates", candidates=listing, query=query)
-        said = await self._ask(tab, prompt("pick", most=str(MOST)), asked, _Picks)
+        try:
+            said = await self._ask(tab, prompt("pick", most=str(MOST)), asked, _Picks)
+        except RefusedError:
+            await withhold_refused(self.archive, self.model, tab, lines)
+            raise
         picked = [MsgId(number) for number in dict.fromkeys(said.ids if said else ()) if number in offered]
         if not picked and (said is None or said.ids):
             raise ModelError("It named none of the messages that it was shown. Check WO_LLM_JSON_MODE.")
@@ -106,14 +111,15 @@ class Finder:
 
     def _candidates(
         self, tab: Tab, words: str, hits: list[Message], filters: Filters, query_length: int
-    ) -> tuple[str, set[MsgId]]:
-        """As many as there is room for, in chat order, and which of them may be picked."""
+    ) -> tuple[str, dict[MsgId, str], set[MsgId]]:
+        """As many as there is room for, in chat order; the line of each; and which of them may be picked."""
         room = min(MAX_CHARACTERS, self.model.room(tab) - OVERHEAD_TOKENS - query_length)
         matching = {hit.msg_id for hit in hits}
         lines: dict[MsgId, tuple[int, str]] = {}
         offered: set[MsgId] = set()
         headed: set[int] = set()
-        for message in chain(hits[:LEADERS], self._context(tab.group, hits, filters), hits[LEADERS:]):
+        candidates = chain(hits[:LEADERS], self._context(tab.group, hits, filters), hits[LEADERS:])
+        for message in Evidence.of(self.archive, tab.group, self.wording).passable(candidates):
             if message.msg_id in lines:
                 continue
             # Context from another sender, or of another kind, than was asked for can be read but not picked.
@@ -133,7 +139,7 @@ class Finder:
                 last = t // PAUSE_SECONDS
                 listing.append(self._heading(t))
             listing.append(line)
-        return "\n".join(listing), offered
+        return "\n".join(listing), {msg_id: line for msg_id, (_, line) in lines.items()}, offered
 
     def _context(self, group: GroupKey, hits: list[Message], filters: Filters) -> Iterator[Message]:
         for hit in hits[:WITH_CONTEXT]:

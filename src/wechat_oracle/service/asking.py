@@ -7,8 +7,8 @@ from typing import Literal
 from wechat_oracle.agent.checking import Answer
 from wechat_oracle.agent.occasion import Occasion
 from wechat_oracle.archive.archive import Archive
-from wechat_oracle.archive.turns import Outcome
 from wechat_oracle.chat.ids import GroupKey
+from wechat_oracle.chat.outcomes import Outcome
 from wechat_oracle.errors import UserError
 from wechat_oracle.service.agents import HOW_TO_ADD_A_KEY, open_agent
 from wechat_oracle.service.settings import Settings

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Annotated, Literal, NamedTuple
 
+from msgspec.structs import replace
 from pydantic import Field
 
 from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.hearing import Hearing
+from wechat_oracle.agent.pages import Pages
 from wechat_oracle.agent.toolset import ToolError
 from wechat_oracle.agent.vision import Vision
 from wechat_oracle.archive.archive import Archive
+from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.message import Audience, Message
 from wechat_oracle.llm.meter import Tab
@@ -26,6 +30,7 @@ Period = Annotated[str, Field(description="如 昨天、上周、最近3小时�
 class Senses(NamedTuple):
     vision: Vision | None = None
     hearing: Hearing | None = None
+    pages: Pages = Pages()
 
 
 @dataclass
@@ -50,6 +55,12 @@ class Desk:
     def payer(self) -> Tab:
         return self.tab or Tab(self.group, "mcp")
 
+    def filters(self, sender: str = "", since: str = "", until: str = "", types: list[str] | None = None) -> Filters:
+        """Of what people said: not commands, the bot's replies or the question in hand."""
+        kinds = [name.replace("forward_child", "forward") for name in types or ()]
+        left_out = self.evidence.refused | ({self.asking} if self.asking else set())
+        return replace(Filters.of(self.archive.zone, sender, since, until, kinds), talk_only=True, without=left_out)
+
     def message(self, msg_id: int) -> Message:
         return self.around(msg_id, 0, 0)[0]
 
@@ -66,6 +77,11 @@ class Desk:
 
 def page(lines: Sequence[str], next_offset: int | None) -> str:
     return "\n".join([*lines, f"（还有更多：offset={next_offset}）"] if next_offset is not None else lines)
+
+
+def fitting(lines: Sequence[str], room: float) -> list[str]:
+    ends = accumulate(len(line) + 1 for line in lines)
+    return [line for line, end in zip(lines, ends, strict=True) if end <= room]
 
 
 def within(value: int, lowest: int, highest: int) -> int:

@@ -10,7 +10,6 @@ from wechat_oracle.agent.evidence import as_name, as_words
 from wechat_oracle.agent.tools.desk import WIDTHS, Desk, Mode, Period, page, within
 from wechat_oracle.agent.toolset import ToolError
 from wechat_oracle.chat.content import Forwarded
-from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.kinds import KINDS
 from wechat_oracle.chat.message import Message
 from wechat_oracle.chat.wording import shorten
@@ -36,10 +35,7 @@ def search_group_messages(
     offset: int = 0,
 ) -> str:
     """搜索本群全部记录，最相关的在前"""
-    kinds = [name.replace("forward_child", "forward") for name in types or ()]
-    filters = Filters.of(desk.archive.zone, sender_wxid or sender, start_date, end_date, kinds)
-    left_out = desk.evidence.refused | ({desk.asking} if desk.asking else set())
-    filters = replace(filters, talk_only=True, without=left_out)
+    filters = desk.filters(sender_wxid or sender, start_date, end_date, types)
     query, offset, limit = query.strip(), within(offset, 0, MAX_OFFSET), within(limit, 1, 80)
     hits = desk.archive.index.find([desk.group], query, filters, desk.audience, offset + limit + 1)[offset:]
     wanted = [hit.message for hit in hits[:limit]]
@@ -90,7 +86,7 @@ def expand_forward_bundle(desk: Desk, msg_id: int, offset: int = 0) -> str:
 
 def read_period(desk: Desk, period: Period, sender: str = "", offset: int = 0) -> str:
     """按顺序读一段时间的聊天"""
-    filters = replace(Filters.of(desk.archive.zone, sender, period, period), without=desk.evidence.refused)
+    filters = desk.filters(sender, period, period)
     records, offset = desk.archive.index.admitted(desk.group, filters, desk.audience), max(0, offset)
     in_order = records["msg_id"][np.lexsort((records["seq"], records["t"]))]
     lines = desk.show(desk.archive.messages.load(in_order[offset : offset + MAX_PAGE].tolist(), desk.audience))

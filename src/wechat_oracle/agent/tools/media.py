@@ -46,11 +46,11 @@ async def read_voice(desk: Desk, msg_id: int) -> str:
 
 async def describe(desk: Desk, picture: Message, question: str) -> str:
     """What a vision model sees in a picture, or else the text that OCR found there."""
-    width, vision, readings = within(desk.room - 150, 0, WIDTHS["full"]), desk.senses.vision, desk.evidence.readings
+    width, vision = within(desk.room - 150, 0, WIDTHS["full"]), desk.senses.vision
     if vision and picture.media and desk.looks_left > 0:
         desk.looks_left -= 1
         if seen := as_words(await vision.read(desk.payer, picture.media, question[:500], desk.evidence.allowance)):
-            readings[picture.msg_id] = f"{readings.get(picture.msg_id, '')} {seen}"
+            desk.evidence.add_reading(picture, seen)
             return f"图片内容：{shorten(seen, width)}"
     if picture.transcript:
         return f"看不到图片本身，只有从图里识别出的文字：{shorten(as_words(picture.transcript), width)}"
