@@ -1,6 +1,7 @@
 """What narrows a search, parsed once for every interface."""
 
 import re
+import time
 from collections.abc import Iterable
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -20,7 +21,12 @@ _PIECE = re.compile(
          (?: @(?P<picked>[^@\u2005\n]{{1,40}})\u2005 | (?P<at>@)?{_QUOTED} | (?P<word>\S+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_LIMIT = re.compile(
+    r"(?<!\S)(?:limit[:：] ?(\d+(?![!-~])|\S*)|(?:最近 ?)?(\d+) ?条(?:消息)?(?!\S))|\A(?!20[1-9]\d\Z)(-?\d+)\Z",
+    re.IGNORECASE,
+)
 _LONGEST_PERIOD = 3  # words, as in "last 3 hours"
+_LONGEST_PERIOD_CHARACTERS = 24
 
 
 class Filters(Struct, frozen=True, kw_only=True):
@@ -63,7 +69,7 @@ class Filters(Struct, frozen=True, kw_only=True):
 def split_filters(text: str, zone: ZoneInfo) -> tuple[str, Filters]:
     """Split `from:林岚 since:2026-05 包车` into its words and its filters."""
     words, given = split_query(text, zone)
-    return words, Filters.of(zone, given.get("from"), given.get("since"), given.get("until"), [given.get("type", "")])
+    return words, _filters_of(given, zone)
 
 
 def split_query(
@@ -101,6 +107,40 @@ def _with_bare_period(words: list[str], given: dict[str, str], zone: ZoneInfo) -
             if (rest or given) and read_period(said := " ".join(period), zone, plain=True):
                 return rest, given | {"since": said, "until": said}
     return words, given
+
+
+def split_range(text: str, zone: ZoneInfo) -> tuple[str, Filters]:
+    """As `split_filters`, where a period is what is expected: it may stand alone, or run into the words after it."""
+    words, given = split_query(text, zone)
+    if not given.keys() & {"since", "until"}:
+        for end in range(min(len(words), _LONGEST_PERIOD_CHARACTERS), 0, -1):
+            said, rest = words[:end], words[end:]
+            if re.match("[A-Za-z0-9/.:-]", rest) and said[-1].isascii():
+                continue
+            # In 周六 聚餐 and 今晚聚餐 the day is what is talked of, unless it is a date or has begun.
+            dated = rest.startswith(" ") and not said.isdigit() and any(map(str.isdigit, said))
+            period = read_period(said, zone, plain=bool(rest) and not dated)
+            if period and not (rest and period.start > time.time()):
+                words, given = rest.strip().removeprefix("的"), given | {"since": said, "until": said}
+                break
+    return words, _filters_of(given, zone)
+
+
+def split_limit(text: str) -> tuple[str, int | None]:
+    """Take out `limit:100`, `最近100条`, or a number that is all there is and is no year."""
+    found = [*_LIMIT.finditer(text)]
+    if len(found) > 1:
+        raise RequestError("'limit:' is given twice. Keep one.", "limit: 只能写一次")
+    if not found:
+        return text, None
+    count = next(filter(None, found[0].groups()), "")
+    if not (re.fullmatch(r"\d{1,18}", count) and int(count)):
+        raise RequestError("The limit must be a positive number.", "条数要写成正整数")
+    return _LIMIT.sub(" ", text).strip(), int(count)
+
+
+def _filters_of(given: dict[str, str], zone: ZoneInfo) -> Filters:
+    return Filters.of(zone, given.get("from"), given.get("since"), given.get("until"), [given.get("type", "")])
 
 
 def _sizes(words: list[str]) -> range:

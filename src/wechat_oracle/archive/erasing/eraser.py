@@ -13,10 +13,10 @@ from wechat_oracle.archive.writing.rows import Rows
 
 # Every table is in one of these lists, or a test fails. A new one is probably erased by turn or with its group.
 BY_MESSAGE = ("refused", "downloads", "forwarded", "messages")
-BY_TURN = ("runs", "follow_ups", "outbox", "turn_sources", "turns")
+BY_TURN = ("digests", "runs", "follow_ups", "outbox", "turn_sources", "turns")
 BY_MEMBER = ("member_names", "members")
-BY_GROUP = ("memory_versions", "lurk_cursors", "reflection_cursors", "usage", "timeline", "groups")
-BY_HAND = ("text_index", "media", "group_aliases")
+BY_GROUP = ("digest_cursors", "memory_versions", "lurk_cursors", "reflection_cursors", "usage", "timeline", "groups")
+BY_HAND = ("summary_parts", "text_index", "media", "group_aliases")
 NOTHING_TO_ERASE = ("facts", "erasures", "erased_ids")
 
 

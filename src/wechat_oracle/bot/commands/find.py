@@ -31,6 +31,8 @@ class Find(SlashCommand):
         return best_matches(self.room, self._query, self._filters)
 
     async def run_with(self, agent: Agent) -> Reply:
+        if not self.uses_model:
+            return await super().run_with(agent)
         filters = await asyncio.to_thread(_talk_only, self.room, self._filters)
         return _quoted(self.room, await agent.finder.find(self.room.group, self._query, filters))
 

@@ -14,7 +14,11 @@ class Help(SlashCommand):
         from wechat_oracle.bot.commands import COMMANDS  # which lists this command too
 
         pick, name = self.room.wording.pick, self.room.bot_name
-        entries = {key: f"{pick(*command.usage)}\n  {pick(*command.about)}" for key, command in COMMANDS.items()}
+        admins = pick("（限管理员）", " (admins only)")
+        entries = {
+            key: f"{pick(*command.usage)}\n  {pick(*command.about)}{admins * command.for_admins}"
+            for key, command in COMMANDS.items()
+        }
         if self._topic in entries:
             return Reply(pick("用法：", "Usage: ") + entries[self._topic])
         opening = pick(

@@ -1,0 +1,1 @@
+"""Summaries of any length of chat: read in parts that are kept, then put together."""

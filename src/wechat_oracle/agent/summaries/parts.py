@@ -1,0 +1,85 @@
+"""Cutting chat into parts whose bounds stay put when the range around them grows or shifts."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import Self
+
+import numpy as np
+from msgspec import structs
+
+from wechat_oracle.agent.evidence import Evidence, utterance
+from wechat_oracle.archive.index.timeline import Records
+from wechat_oracle.chat.ids import MsgId
+from wechat_oracle.chat.message import Message
+from wechat_oracle.chat.wording import Wording
+
+REACH = 100  # the fewest messages in a stretch; on average it has twice as many
+WIDTH, FORWARD_WIDTH = 1000, 4000
+HEADING_SECONDS = 30 * 60  # a time on every line would cost as much as the words
+
+
+def in_chat_order(records: Records) -> Records:
+    return records.take(np.argsort(records["t"].astype(np.int64) << 16 | records["seq"], kind="stable"))
+
+
+def stretches(records: Records) -> list[Records]:
+    """Cut at each pause that is the longest within reach on either side. Nothing further off has a say."""
+    pauses = np.diff(records["t"], prepend=0).astype(np.int64)
+    tie_breakers = records["msg_id"].astype(np.int64) * 1_327_217_885 % 2**31
+    ranks = pauses << 31 | tie_breakers
+    peaks = (start + int(ranks[start : start + REACH].argmax()) for start in range(1, len(ranks), REACH))
+    cuts = [
+        peak
+        for peak in peaks
+        if REACH < peak < len(ranks) - REACH and ranks[peak] == ranks[peak - REACH : peak + REACH + 1].max()
+    ]
+    return [records[start:end] for start, end in pairwise([0, *cuts, len(records)])]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Messages as a model reads them, in at most `room` characters once halved."""
+
+    messages: Sequence[Message]
+    wording: Wording
+    room: int
+    refused: frozenset[MsgId]  # by the provider's moderation
+
+    @property
+    def passed(self) -> list[Message]:
+        return [message for message in self.messages if message.msg_id not in self.refused]
+
+    @cached_property
+    def lines(self) -> dict[MsgId, str]:
+        passable = Evidence(self.wording, self.refused).passable(self.messages)
+        return {message.msg_id: self._line(message) for message in passable}
+
+    @cached_property
+    def listing(self) -> str:
+        rows = []
+        for _, spell in groupby(self.passed, lambda message: message.t // HEADING_SECONDS):
+            messages = [*spell]
+            rows += [f"# {self.wording.minute(messages[0].t)}", *(self.lines[each.msg_id] for each in messages)]
+        return "\n".join(rows)
+
+    def halved(self) -> Iterator[Self]:
+        if (middle := len(self.messages) // 2) and len(self.listing) > self.room:
+            yield from self[:middle].halved()
+            yield from self[middle:].halved()
+        elif self.messages:
+            yield self
+
+    def newest(self, characters: float) -> Self:
+        starts = range(len(self.messages))
+        return self[bisect_left(starts, True, key=lambda start: len(self[start:].listing) <= characters) :]
+
+    def __getitem__(self, stretch: slice) -> Self:
+        return replace(self, messages=self.messages[stretch])
+
+    def _line(self, message: Message) -> str:
+        width = min(FORWARD_WIDTH if message.children else WIDTH, self.room // 2)
+        titled = structs.replace(message, url="") if message.body else message  # an address tells a model nothing
+        return f"[{message.msg_id}] {utterance(self.wording, titled, width)}"
