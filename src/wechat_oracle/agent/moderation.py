@@ -16,7 +16,7 @@ MAX_PROBES = 8
 
 
 async def withhold_refused(archive: Archive, model: Model, tab: Tab, lines: Mapping[MsgId, str]) -> list[MsgId]:
-    """Find one refused line among those of a refused prompt, and keep it from every later `Evidence.of`.
+    """Find the first refused line among those of a refused prompt, and keep it from every later `Evidence.of`.
 
     Beyond 256 lines a few neighbours go with it. Nothing is returned when no line is to blame, or it cannot be told.
     """
@@ -26,11 +26,11 @@ async def withhold_refused(archive: Archive, model: Model, tab: Tab, lines: Mapp
             if len(suspects) <= proven:
                 break
             # Unless some probe is refused, the cause may lie outside these lines.
-            middle = len(suspects) // 2 if proven or probes_left else 0
-            if await _is_refused(model, tab, (lines[suspect] for suspect in suspects[middle:])):
-                suspects, proven = suspects[middle:], True
+            middle = (len(suspects) + 1) // 2 if proven or probes_left else len(suspects)
+            if await _is_refused(model, tab, (lines[suspect] for suspect in suspects[:middle])):
+                suspects, proven = suspects[:middle], True
             else:
-                suspects = suspects[:middle]
+                suspects = suspects[middle:]
     except (ModelError, OverBudgetError) as error:
         logger.warning("Could not tell which message the provider's moderation refuses. {}", error)
         return []

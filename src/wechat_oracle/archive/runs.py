@@ -76,7 +76,7 @@ class Runs:
     def _newest(self, condition: str, key: int, count: int) -> list[Run]:
         """Oldest first."""
         rows = self._db.rows(
-            f"""SELECT turn_id, purpose, started_at, seconds, tokens, steps, reply, error
+            f"""SELECT turn_id, purpose, runs.started_at, seconds, tokens, steps, reply, error
                 FROM runs CROSS JOIN turns USING (turn_id) WHERE {condition} ORDER BY run_id DESC LIMIT ?""",
             *(key, count),
         )
