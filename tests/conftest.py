@@ -24,6 +24,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("WO_TIMEZONE", "Asia/Shanghai")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("WO_MEDIA_SPARE_MB", "0")
+    monkeypatch.setenv("WO_AGENT_REFLECTION_ENABLED", "false")  # it would take scripted replies meant for the chat
     monkeypatch.setenv("WO_REPLY_BACKEND", "stdout")
     monkeypatch.setenv("WO_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.chdir(tmp_path)

@@ -12,8 +12,8 @@ NAMES = {LIN: "林岚", ZHOU: "周野", CLERK: "书记员", ACCOUNT: "阿远"}
 
 
 class Conversation:
-    def __init__(self, weflow, start):
-        self.weflow, self._start = weflow, start
+    def __init__(self, weflow, start, cli):
+        self.weflow, self._start, self._cli = weflow, start, cli
         self._heard = 0
         for group, name in ((GROUP, GROUP_NAME), (OTHER_GROUP, "球友群")):
             weflow.add_group(group, name)
@@ -33,6 +33,19 @@ class Conversation:
         self.weflow.recall(GROUP, row)
         eventually(lambda: any(message.hidden and message.wx_msg_id == row["serverId"] for message in stored()))
 
+    def decisions(self):
+        """What `why` says of every message so far."""
+        return self._cli("why", "--json", "--limit", 1000).json
+
+    def decision(self, row):
+        def reached():
+            return [each for each in self.decisions() if each.get("wx_msg_id") == row["serverId"] and each["outcome"]]
+
+        return eventually(reached, lambda: self.bot.err)[0]
+
+    def outcome(self, row):
+        return self.decision(row)["outcome"]
+
     def ask(self, text, sender=LIN):
         self.say(text, sender)
         return self.heard()
@@ -51,6 +64,6 @@ class Conversation:
 
 
 @pytest.fixture(name="chat")
-def chat_fixture(weflow, start, configure):
+def chat_fixture(weflow, start, cli, configure):
     configure(bot_name=BOT, reply_max_per_minute=0)
-    return Conversation(weflow, start)
+    return Conversation(weflow, start, cli)

@@ -8,12 +8,10 @@ import httpx2
 
 def http_client(url: str, timeout: float | None) -> httpx2.AsyncClient:
     """A client for the service at `url`. Traffic to this machine never goes through a proxy."""
-    return httpx2.AsyncClient(
-        base_url=url, timeout=httpx2.Timeout(timeout, connect=10), trust_env=not _is_loopback(url)
-    )
+    return httpx2.AsyncClient(base_url=url, timeout=httpx2.Timeout(timeout, connect=10), trust_env=not is_loopback(url))
 
 
-def _is_loopback(url: str) -> bool:
+def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
         return ip_address(host).is_loopback

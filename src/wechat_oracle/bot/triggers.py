@@ -59,7 +59,8 @@ def _words_for_the_bot(text: str, room: Room, names: Sequence[str]) -> str | Non
     for name in names:
         # The first test spares nearly every message a look at the members.
         if (
-            name in text
+            name
+            and name in text
             and (words := without_mention(text, name, room.archive.members.public_names(room.group))) is not None
         ):
             return words

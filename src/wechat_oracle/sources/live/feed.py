@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
+from wechat_oracle import journal
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.archive.progress import Bookmark
 from wechat_oracle.archive.writing.writer import Writer
@@ -71,6 +72,7 @@ class Feed:
                 await asyncio.to_thread(intake.store, writer, Batch(self.chat, page.posts, names))
                 if writer.tally.added > added:
                     intake.on_stored()
+                    journal.event("ingest", group_id=self.chat.id, added=writer.tally.added - added)
                 newest = max([newest, *(post.t for post in page.posts if post.t <= time.time())])
         self.newest = max(self.newest, newest)
         await asyncio.to_thread(self._finish_read, began)
