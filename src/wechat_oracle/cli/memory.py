@@ -108,6 +108,35 @@ def wipe(
                 print(f"{document} was empty already.")
 
 
+def lurk(
+    group: GroupName,
+    everything: Annotated[bool, typer.Option("--all", help="Go on, batch after batch, until nothing is unread.")] = False,
+) -> None:
+    """Learn from a group's new messages. Nothing is sent to the group."""
+    import asyncio
+
+    from wechat_oracle.llm.meter import Tab
+    from wechat_oracle.service.agents import HOW_TO_ADD_A_KEY, open_agent
+    from wechat_oracle.service.learning import build_lurker
+    from wechat_oracle.service.settings import load_settings
+
+    async def learn(documents: Documents, found: Group) -> None:
+        async with open_agent(settings := load_settings(), documents.archive) as agent:
+            if agent is None:
+                raise UserError(f"There is no model to learn with. {HOW_TO_ADD_A_KEY}")
+            lurker = build_lurker(settings, agent)
+            while (batch := lurker.next_batch(found.key)).messages:
+                lurked = await lurker.lurk(Tab(found.key, "lurk"), batch, lambda call: note(f"· {call}"))
+                print(lurked, flush=True)
+                _print_changes(documents, found, lurked.versions)
+                if not (everything and lurked.unread):
+                    return
+            print("There are no new messages.")
+
+    with _opened(group) as (documents, found):
+        asyncio.run(learn(documents, found))
+
+
 def _chosen(memory_only: bool, persona_only: bool) -> Document | None:
     if memory_only and persona_only:
         raise typer.BadParameter("give --memory-only or --persona-only, not both")
@@ -143,8 +172,3 @@ def _heading(documents: Documents, version: Version) -> str:
     return (
         f"{version.document}, version {version.id}: {when}, by {version.cause}{run}, {len(version.text):,} characters"
     )
-
-
-def lurk() -> None:
-    """Not built yet."""
-    raise NotImplementedError

@@ -8,4 +8,5 @@ from wechat_oracle.service.settings import Settings
 
 
 def build_mind(settings: Settings, archive: Archive) -> Mind:
-    return Mind(Documents(archive, settings.agent_memory_max_chars), personas_folder(settings))
+    documents = Documents(archive, settings.agent_memory_max_chars)
+    return Mind(documents, personas_folder(settings), settings.llm_write_max_tokens)

@@ -45,8 +45,9 @@ class Documents:
             if not facts:
                 return Reading(text, [], [])
             sources = {source for fact in facts for source in fact.sources}
-            sources -= {message.msg_id for message in archive.messages.load(sorted(sources), audience)}
-            verdicts = list(zip(facts, telling_of(facts, sources, Names(())), strict=True))
+            sources -= archive.messages.visible(group, sources, audience)
+            absent = Names(archive.members.opted_out_names(group) if audience is not Audience.OWNER else ())
+            verdicts = list(zip(facts, telling_of(facts, sources, absent), strict=True))
             visible = [fact for fact, hidden in verdicts if not hidden]
             if audience is Audience.GROUP:
                 visible = self._without_remarks(visible)

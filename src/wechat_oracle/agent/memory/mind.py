@@ -8,7 +8,7 @@ from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.memory import excerpt
 from wechat_oracle.agent.memory.documents import Documents
 from wechat_oracle.agent.memory.persona import read_persona
-from wechat_oracle.agent.memory.tools import MemoryTools
+from wechat_oracle.agent.memory.tools import PAGE_CHARACTERS, MemoryTools
 from wechat_oracle.agent.prompts import prompt
 from wechat_oracle.chat.facts import text_of
 from wechat_oracle.chat.ids import GroupKey, TurnId
@@ -29,9 +29,11 @@ class Briefing(NamedTuple):
 class Mind:
     documents: Documents
     personas: Path
+    write_tokens: int
 
     def tools(self, group: GroupKey, audience: Audience, evidence: Evidence, turn: TurnId | None = None) -> MemoryTools:
-        return MemoryTools(self.documents, group, audience, evidence, turn)
+        page = min(PAGE_CHARACTERS, self.write_tokens * 4 // 5)  # so that it can be written back
+        return MemoryTools(self.documents, group, audience, evidence, turn, page)
 
     def briefing(
         self,

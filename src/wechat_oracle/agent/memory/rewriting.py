@@ -13,7 +13,7 @@ _DATE = r"[(（]\d{4}-\d\d-\d\d[)）]"
 _MARK = re.compile(rf" ?{MARK}")
 # Where a model puts its sources, with or without a date that it has copied or made up.
 _ENDING = re.compile(rf"(?:(?: ?{_DATE})?(?: ?{MARK}){{1,50}}(?P<stop>[。.]?)(?: ?{_DATE})?| {_DATE})\Z")
-_SLIGHT_LOSS = 30  # characters
+_SLIGHT, _SIZEABLE = 30, 600  # characters
 
 
 def stamped(line: str, old: Mapping[str, Fact], dates: Mapping[MsgId, str], today: str) -> Fact:
@@ -60,7 +60,13 @@ def merged(old: Sequence[Fact], read: Collection[Fact], written: Sequence[Fact])
     return [*kept(old[: last_read + 1]), *fresh, *kept(old[last_read + 1 :])]
 
 
-def discards_most(old: Iterable[Fact], new: Iterable[Fact]) -> bool:
-    """Compared by pairs of characters, so that to reorder or to reword a little is not to discard."""
-    before, after = (Counter(pair for fact in facts for pair in pairs(f" {fact.words}")) for facts in (old, new))
-    return (before - after).total() > max(before.total() / 2, _SLIGHT_LOSS if after else 0)
+def discards_most(old: Iterable[Fact], read: Iterable[Fact], new: Iterable[Fact]) -> bool:
+    """Whether most of the document is lost, or most of a sizeable part that was read.
+
+    Pairs of characters are compared, so that to reorder or to reword a little is not to discard.
+    """
+    before, seen, after = (
+        Counter(pair for fact in facts for pair in pairs(f" {fact.words}")) for facts in (old, read, new)
+    )
+    most = min(before.total(), max(seen.total(), _SIZEABLE)) / 2
+    return (before - after).total() > max(most, _SLIGHT if after else 0)

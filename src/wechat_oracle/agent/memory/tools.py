@@ -9,6 +9,7 @@ from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.memory import excerpt
 from wechat_oracle.agent.memory.documents import Documents, Reading, printable
 from wechat_oracle.agent.memory.rewriting import discards_most, merged, stamped
+from wechat_oracle.agent.toolset import writes
 from wechat_oracle.archive.memory import Document, StaleWriteError
 from wechat_oracle.chat.facts import Fact, text_of
 from wechat_oracle.chat.ids import GroupKey, TurnId
@@ -16,8 +17,8 @@ from wechat_oracle.chat.message import Audience
 from wechat_oracle.chat.wording import shorten
 from wechat_oracle.errors import RequestError
 
-PAGE_CHARACTERS = 8000  # a page can be written back within the default WO_LLM_WRITE_MAX_TOKENS
-_NOTE_CHARACTERS = 150
+PAGE_CHARACTERS = 8000
+_SMALLEST_PAGE = 200
 
 
 @dataclass
@@ -25,6 +26,7 @@ class _Draft:
     """What the model knows of a document."""
 
     reading: Reading
+    page_size: int  # fixed, so that one page begins where the last ended
     read: set[Fact] = field(default_factory=set)
     warned: bool = False
 
@@ -38,8 +40,9 @@ class MemoryTools:
     audience: Audience
     evidence: Evidence  # a new fact may cite only what this has shown
     turn: TurnId | None = None
-    room: float = PAGE_CHARACTERS  # for the next result
+    page_characters: int = PAGE_CHARACTERS
     written: list[int] = field(default_factory=list)  # the ids of the versions
+    overtaken: bool = False  # the last write was refused as stale
     _drafts: dict[Document, _Draft] = field(default_factory=dict)
 
     def read_group_memory(
@@ -48,6 +51,7 @@ class MemoryTools:
         """读本群的长期记忆。"""
         return self._read("group_memory", query.strip(), page)
 
+    @writes
     def update_group_memory(
         self, notes_text: Annotated[str, Field(description="一行一条，行末写上依据的消息编号，如 [123]")]
     ) -> str:
@@ -58,46 +62,47 @@ class MemoryTools:
         """读你在本群的说话习惯。"""
         return self._read("persona_drift", "", 1)
 
+    @writes
     def update_persona_drift(self, drift_text: str) -> str:
         """用新的全文替换你在本群的说话习惯，4000 字以内。必须先调用 read_persona_drift。"""
         return self._update("persona_drift", drift_text)
 
     def _read(self, document: Document, query: str, page: int) -> str:
         reading, draft = self.documents.read(self.group, document, self.audience), self._drafts.get(document)
+        # What is read is paid for twice more when it is written back.
+        room = int(max(_SMALLEST_PAGE, min(self.evidence.room / 3, self.page_characters)))
         if draft is None or draft.reading != reading:
-            draft = _Draft(reading)
-        facts, size = reading.visible, int(max(100, min(self.room, PAGE_CHARACTERS) - _NOTE_CHARACTERS))
-        whole = len(text_of(facts)) <= size and not query
+            draft = _Draft(reading, room)
+        facts = reading.visible
         places = excerpt.relevant(facts, query) if query else range(len(facts))
-        pages = excerpt.pages(facts, places, size + whole)
+        pages = excerpt.pages(facts, places, draft.page_size)
         if not 1 <= page <= len(pages):
             raise RequestError(f"There are only {len(pages)} page(s).", f"一共只有 {len(pages)} 页")
         self._drafts[document] = draft
-        on_page = [facts[place] for place in pages[page - 1]]
-        full = text_of(excerpt.under_headings(facts, pages[page - 1]))
-        if len(full) > size + _NOTE_CHARACTERS / 2:
-            full = text_of(on_page)
-        if len(on_page) > 1 or len(full) <= size:  # a fact that was cut short is not replaced
-            draft.read.update(on_page)
-        else:
-            full = shorten(full, size, query)
-        if whole:
-            return full or "（还是空的）"
+        text = text_of(excerpt.under_headings(facts, pages[page - 1]))
+        text = shorten(
+            text, max(room, int(min(self.evidence.room, 3 * self.page_characters / 2)) - _SMALLEST_PAGE), query
+        )
+        shown = set(text.splitlines())  # a fact that was cut short is not replaced
+        draft.read.update(facts[place] for place in pages[page - 1] if str(facts[place]) in shown)
+        if len(pages) == 1 and not query:
+            return text or "（还是空的）"
         return (
-            f"{full or '（没有相关的条目）'}\n（第 {page}/{len(pages)} 页。更新时只替换你读到的条目，其余的原样保留。）"
+            f"{text or '（没有相关的条目）'}\n（第 {page}/{len(pages)} 页。更新时只替换你读到的条目，其余的原样保留。）"
         )
 
     def _update(self, document: Document, text: str) -> str:
         if (draft := self._drafts.get(document)) is None:
             raise RequestError(f"Call read_{document} first.", f"没有保存：请先调用 read_{document}")
         reading = draft.reading
-        if self.documents.versions.current(self.group, document) != reading.text:
+        self.overtaken = self.documents.versions.current(self.group, document) != reading.text
+        if self.overtaken:
             del self._drafts[document]
             raise StaleWriteError
         written = self._checked(document, text, reading)
         facts = merged(reading.visible, draft.read, written)
         self.documents.require_room(document, facts)
-        if discards_most(reading.visible, facts) and not draft.warned:
+        if discards_most(reading.visible, draft.read, facts) and not draft.warned:
             draft.warned = True
             raise RequestError(
                 "Not saved: this would discard most of what is there. To confirm it, send it again.",
@@ -110,7 +115,7 @@ class MemoryTools:
         versions = self.documents.versions
         if version := versions.replace(self.group, document, stored, was=reading.text, cause="agent", turn=self.turn):
             self.written.append(version)
-        self._drafts[document] = _Draft(Reading(stored, facts, reading.hidden), set(written))
+        self._drafts[document] = _Draft(Reading(stored, facts, reading.hidden), draft.page_size, set(written))
         return "ok，已保存"
 
     def _checked(self, document: Document, text: str, reading: Reading) -> list[Fact]:
@@ -123,5 +128,13 @@ class MemoryTools:
         facts = [stamped(line, old, dates, today) for line in printable(text).strip("\n").splitlines()]
         # `forget` may have run since the model read them.
         erased = {source for fact in facts for source in fact.sources}
-        erased -= {message.msg_id for message in archive.messages.load(sorted(erased), Audience.OWNER)}
+        erased -= archive.messages.visible(self.group, erased, Audience.OWNER)
         return [fact for fact in facts if erased.isdisjoint(fact.sources)]
+
+
+MEMORY_TOOLS = (
+    MemoryTools.read_group_memory,
+    MemoryTools.update_group_memory,
+    MemoryTools.read_persona_drift,
+    MemoryTools.update_persona_drift,
+)

@@ -9,14 +9,15 @@ from wechat_oracle.archive.erasing.request import Request
 from wechat_oracle.archive.erasing.tombstones import TITLED_BY_WECHAT, Rule, digest, moment_of, store_ids, store_rules
 from wechat_oracle.archive.index import erase as index
 from wechat_oracle.archive.index import text_index, timeline, version
+from wechat_oracle.archive.runs import Runs
 from wechat_oracle.archive.writing.rows import Rows
 
 # Every table is in one of these lists, or a test fails. A new one is probably erased by turn or with its group.
 BY_MESSAGE = ("refused", "downloads", "forwarded", "messages")
-BY_TURN = ("digests", "runs", "follow_ups", "outbox", "turn_sources", "turns")
+BY_TURN = ("digests", "outbox", "turn_sources", "turns")
 BY_MEMBER = ("member_names", "members")
 BY_GROUP = ("digest_cursors", "memory_versions", "lurk_cursors", "reflection_cursors", "usage", "timeline", "groups")
-BY_HAND = ("summary_parts", "text_index", "media", "group_aliases")
+BY_HAND = ("summary_parts", "runs", "follow_ups", "text_index", "media", "group_aliases")
 NOTHING_TO_ERASE = ("facts", "erasures", "erased_ids")
 
 
@@ -38,6 +39,7 @@ def erase(db: Database, request: Request) -> list[Plan]:
         index_afresh = 2 * sum(len(plan.gone) for plan in plans) > stored  # either way, the smaller half is read
         for plan in plans:
             _leave_tombstones(db, plan, before)
+            _erase_notes(db, plan)
             _erase_messages(db, plan, update_words=not index_afresh)
             _erase_members(db, plan)
             erase_memories(db, plan)
@@ -71,6 +73,13 @@ def _leave_tombstones(db: Database, plan: Plan, before: int) -> None:
     unquoted = [old.post for old, _ in plan.trims.values() if old.post.kind not in TITLED_BY_WECHAT]
     store_ids(db, group, "its_quote", [post.wx_msg_id for post in unquoted if post.wx_msg_id])
     store_ids(db, group, "quotes_of_it", [post.reply_to for post in unquoted if post.reply_to])
+
+
+def _erase_notes(db: Database, plan: Plan) -> None:
+    """A model's working notes and the causes of failures may repeat anyone's words, so a group's go together."""
+    Runs(db).erase(plan.group.key)
+    db.run("DELETE FROM follow_ups WHERE group_key = ?", plan.group.key)
+    db.run("UPDATE turns SET detail = '' WHERE group_key = ? AND detail != ''", plan.group.key)
 
 
 def _erase_messages(db: Database, plan: Plan, *, update_words: bool) -> None:

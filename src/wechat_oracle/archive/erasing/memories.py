@@ -2,14 +2,15 @@
 
 from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.archive.erasing.plan import LISTED, Plan
-from wechat_oracle.chat.facts import facts_in, telling_of, text_of
+from wechat_oracle.chat.facts import Fact, facts_in, telling_of, text_of
 
 
 def erase_memories(db: Database, plan: Plan) -> None:
     """A fact goes with its sources. Beyond that this goes by the member's names, or by when it was first written."""
     group, request = plan.group.key, plan.request
     db.run(f"UPDATE memory_versions SET turn_id = NULL WHERE turn_id IN {LISTED}", as_json(plan.turns))
-    erased, too_old = plan.gone | plan.trims.keys(), set()
+    erased = plan.gone | plan.trims.keys()
+    too_old: set[Fact] = set()
     # One version at a time, as there may be thousands of large ones.
     for version_id, written_at in db.rows(
         "SELECT version_id, written_at FROM memory_versions WHERE group_key = ? ORDER BY written_at", group
