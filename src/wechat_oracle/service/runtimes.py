@@ -4,17 +4,20 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from wechat_oracle.agent.native import NativeRuntime
+from wechat_oracle.agent.openclaw.gateway import Gateway
+from wechat_oracle.agent.openclaw.runtime import OpenClawRuntime
 from wechat_oracle.agent.runtime import Runtime
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.llm.client import Endpoint, Model
 from wechat_oracle.llm.meter import Meter
+from wechat_oracle.service.openclaw import build_gateway
 from wechat_oracle.service.settings import Settings
 
 
 def choose_model(settings: Settings, meter: Meter) -> Model | None:
     """None when there is no model to ask."""
     if not (key := settings.llm_api_key.get_secret_value()):
-        return None
+        return build_gateway(settings, meter) if settings.agent_backend == "openclaw" else None
     endpoint = Endpoint(
         settings.llm_endpoint,
         key,
@@ -28,4 +31,8 @@ def choose_model(settings: Settings, meter: Meter) -> Model | None:
 
 @asynccontextmanager
 async def open_runtime(settings: Settings, archive: Archive, model: Model) -> AsyncIterator[Runtime]:
-    yield NativeRuntime(model)
+    if settings.agent_backend == "native":
+        yield NativeRuntime(model)
+        return
+    gateway = model if isinstance(model, Gateway) else build_gateway(settings, model.meter)
+    yield OpenClawRuntime(gateway, archive, settings.media_path, settings.agent_max_image_reads_per_run)
