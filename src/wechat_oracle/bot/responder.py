@@ -17,6 +17,7 @@ from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.outcomes import Outcome
 from wechat_oracle.chat.periods import today
 from wechat_oracle.errors import RequestError, UserError
+from wechat_oracle.llm.client import RefusedError
 from wechat_oracle.llm.meter import BudgetSpentError, OverBudgetError
 
 _NO_BUDGET = (
@@ -27,6 +28,7 @@ _TOO_MUCH = (
     "这个问题我眼下处理不了，问得短一点再试试吧。",
     "That is more than I can take on just now. Please try a shorter question.",
 )
+_REFUSED = "这个问题我答不了，换个问法吧。", "I cannot answer that one. Please put it another way."
 _SORRY = "抱歉，这次没答上来，请稍后再问一次。", "Sorry, I could not answer that. Please try again later."
 
 
@@ -53,6 +55,9 @@ async def respond(trigger: Trigger, occasion: Occasion, room: Room, agent: Agent
     except OverBudgetError as error:
         logger.warning("{}", error)
         return failure("failed", _TOO_MUCH, str(error))
+    except RefusedError as error:
+        logger.warning("{}", error)
+        return failure("failed", _REFUSED, str(error))
     except UserError as error:
         logger.error("Could not answer: {}", error)
         return failure("failed", _SORRY, str(error))

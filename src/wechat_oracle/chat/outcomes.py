@@ -25,6 +25,7 @@ Outcome = Literal[
     "same_burst",
     "moved_on",
     "cancelled",
+    "kept",
     "rehearsed",
 ]
 
@@ -51,5 +52,6 @@ REASONS: dict[Outcome, tuple[str, str]] = {  # in Chinese, then in English
     "same_burst": ("并入了紧随其后的消息", "a later message of the same burst took its place"),
     "moved_on": ("话题已经过去了", "the talk had moved on"),
     "cancelled": ("不用再跟进了", "the follow-up was no longer called for"),
+    "kept": ("摘要只存在本机", "the digest was only to be kept"),
     "rehearsed": ("只是排练", "it was a rehearsal"),
 }

@@ -27,7 +27,7 @@ from wechat_oracle.service.spending import cost_of
 from wechat_oracle.service.wiring import manners_from
 
 # A typical call, beyond the recent chat. A question takes two: one to search and one to answer.
-RULES_AND_TOOLS_TOKENS, OUTPUT_TOKENS = 2500, 300
+RULES_AND_TOOLS_TOKENS, OUTPUT_TOKENS = 3300, 300
 
 
 class Forecast(Struct):
