@@ -68,6 +68,14 @@ def test_a_digest_is_posted_once_when_its_time_has_come(model, cli):
     assert cli("summary", GROUP_NAME, "2024", "--digests", "--json").json == []
 
 
+def test_the_running_bot_sends_it(group, start):
+    due = datetime.now(ZoneInfo("Asia/Shanghai")).replace(microsecond=0) - timedelta(minutes=1)
+    decide(digest=DigestPlan(due.time()))
+    group.say("今天", pause=int(due.timestamp()) - LAST_MAY - 10 * HOUR)
+    group.chatter(12)
+    start("dispatcher").prints("共 13 条消息")
+
+
 def test_a_weekly_one_needs_no_model_and_is_signed_like_any_reply(configure):
     configure(reply_signed=True)
     decide(digest=DigestPlan(time(21), weekday=6))

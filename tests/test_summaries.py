@@ -19,6 +19,7 @@ from wechat_oracle.agent.summaries.parts import REACH, stretches
 from wechat_oracle.archive.index.timeline import RECORD
 from wechat_oracle.chat.filters import split_limit, split_range
 from wechat_oracle.chat.periods import period_of
+from wechat_oracle.errors import RequestError
 
 
 def lines_shown(model):
@@ -161,7 +162,7 @@ def test_a_refused_line_is_skipped_and_the_summary_says_so(group, model):
 def test_a_failed_part_is_owned_up_to_and_only_it_is_tried_again(group, model):
     group.chatter(799)
     model.default = lambda request: error(500, "boom") if "闲聊第0句" in request.text else "家常"
-    failed = int(re.search(r"模型出错，有 (\d+) 条", group.tell_bot("/sum 2025"))[1])
+    failed = int(re.search(r"有 (\d+) 条这次没能总结", group.tell_bot("/sum 2025"))[1])
     model.default = "家常"
     model.requests.clear()
     assert group.tell_bot("/sum 2025").startswith("家常\n共 800 条")
@@ -198,6 +199,9 @@ def test_with_no_model_or_no_budget_it_gives_figures_quotes_and_links(group, con
         ("昨天的装修讨论", "装修讨论", "昨天", None),
         ("装修 上个月", "装修", "上个月", None),
         ("2025-05 装修", "装修", "2025-05", None),
+        ("3天", "", "最近3天", None),
+        ("last 3 hours plumber", "plumber", "last 3 hours", None),
+        ("3天的行程", "3天的行程", None, None),
         ("周一", "", "周一", None),
         ("周六 聚餐", "周六 聚餐", None, None),
         ("2025 预算", "2025 预算", None, None),
@@ -215,6 +219,24 @@ def test_a_range_is_read_as_people_write_it(written, topic, period, limit):
     start = period_of(period, ZONE).start if period else 0
     assert (words, count) == (topic, limit)
     assert filters.start == pytest.approx(start, abs=60)
+
+
+@pytest.mark.parametrize("written", ["2025年5月1日到2025年5月3日", "2025-05-01 2025-05-03", "2025-05-01 to 2025-05-03"])
+def test_two_dates_are_a_range(written):
+    words, filters = split_range(f"{written} 装修", ZONE)
+    assert (words, filters.start) == ("装修", period_of("2025-05-01", ZONE).start)
+    assert filters.end == period_of("2025-05-03", ZONE).end
+
+
+@given(st.lists(st.sampled_from(["上周", "到", " ", "3", "天", "limit:", "2025", "-", "月", "条", "@", "“", "of"])))
+def test_any_range_is_read_or_refused_with_a_reason(pieces):
+    try:
+        rest, limit = split_limit("".join(pieces))
+        words, _ = split_range(rest, ZONE)
+    except RequestError as refusal:
+        words, limit = "", len(refusal.chinese)
+    assert limit is None or limit > 0
+    assert set(words) <= {*"".join(pieces), " "}
 
 
 def test_a_period_in_words_reaches_the_summary(group, cli):

@@ -128,7 +128,7 @@ class Digester:
     def _reason_to_hold_back(self, due: Due, policy: Policy) -> Outcome | None:
         moments = map(self.summariser.wording.moment, (due.period.end, self.clock()))
         reasons: dict[Outcome, bool] = {
-            "silent": not (policy.digest and policy.post_digest),
+            "kept": not (policy.digest and policy.post_digest),
             "record_only": policy.mode == "record",
             "paused": policy.paused,
             "quiet_hours": any(map(policy.is_quiet, moments)),

@@ -25,6 +25,7 @@ _LIMIT = re.compile(
     r"(?<!\S)(?:limit[:：] ?(\d+(?![!-~])|\S*)|(?:最近 ?)?(\d+) ?条(?:消息)?(?!\S))|\A(?!20[1-9]\d\Z)(-?\d+)\Z",
     re.IGNORECASE,
 )
+_UP_TO = re.compile(r"\A(?: ?[到至~～–]| to | - )")
 _LONGEST_PERIOD = 3  # words, as in "last 3 hours"
 _LONGEST_PERIOD_CHARACTERS = 24
 
@@ -73,7 +74,7 @@ def split_filters(text: str, zone: ZoneInfo) -> tuple[str, Filters]:
 
 
 def split_query(
-    text: str, zone: ZoneInfo, known: dict[str, str] | None = None, *, mentions: bool = True
+    text: str, zone: ZoneInfo, known: dict[str, str] | None = None, *, mentions: bool = True, bare_period: bool = True
 ) -> tuple[str, dict[str, str]]:
     """The words, and what was written for each filter, here or in `known`. With `mentions`, @name means from:name."""
     pieces = list(_PIECE.finditer(text))
@@ -95,7 +96,7 @@ def split_query(
             size = next((size for size in _sizes(following) if read_period(" ".join(following[:size]), zone)), 1)
             value, pieces = " ".join(following[:size]), pieces[size - 1 :]
         given[key] = value
-    if not given.keys() & {"since", "until"}:
+    if bare_period and not given.keys() & {"since", "until"}:
         words, given = _with_bare_period(words, given, zone)
     return " ".join(re.sub(rf"\A{_QUOTED}\Z", r"\1", word) for word in words), given
 
@@ -111,19 +112,31 @@ def _with_bare_period(words: list[str], given: dict[str, str], zone: ZoneInfo) -
 
 def split_range(text: str, zone: ZoneInfo) -> tuple[str, Filters]:
     """As `split_filters`, where a period is what is expected: it may stand alone, or run into the words after it."""
-    words, given = split_query(text, zone)
+    words, given = split_query(text, zone, bare_period=False)
     if not given.keys() & {"since", "until"}:
-        for end in range(min(len(words), _LONGEST_PERIOD_CHARACTERS), 0, -1):
-            said, rest = words[:end], words[end:]
-            if re.match("[A-Za-z0-9/.:-]", rest) and said[-1].isascii():
-                continue
-            # In 周六 聚餐 and 今晚聚餐 the day is what is talked of, unless it is a date or has begun.
-            dated = rest.startswith(" ") and not said.isdigit() and any(map(str.isdigit, said))
-            period = read_period(said, zone, plain=bool(rest) and not dated)
-            if period and not (rest and period.start > time.time()):
-                words, given = rest.strip().removeprefix("的"), given | {"since": said, "until": said}
-                break
+        if since := _opening_period(words, zone):
+            words = words.removeprefix(since)
+            onward = _UP_TO.sub("", words).lstrip()
+            if until := _opening_period(onward, zone):
+                words = onward.removeprefix(until)
+            words, given = words.strip().removeprefix("的"), given | {"since": since, "until": until or since}
+        else:
+            rest, given = _with_bare_period(words.split(), given, zone)
+            words = " ".join(rest)
     return words, _filters_of(given, zone)
+
+
+def _opening_period(words: str, zone: ZoneInfo) -> str:
+    for end in range(min(len(words), _LONGEST_PERIOD_CHARACTERS), 0, -1):
+        said, rest = words[:end], words[end:]
+        if said[-1].isspace() or (said[-1].isascii() and re.match("[A-Za-z0-9/.:-]", rest)):
+            continue
+        # In 周六 聚餐 and 今晚聚餐 the day is what is talked of. A date, or a time that has begun, is the range.
+        dated = rest.startswith(" ") and not said.isdigit() and any(map(str.isdigit, said))
+        period = read_period(said, zone, plain=bool(rest) and not (dated or _UP_TO.match(rest)))
+        if period and not (rest and period.start > time.time()):
+            return said
+    return ""
 
 
 def split_limit(text: str) -> tuple[str, int | None]:

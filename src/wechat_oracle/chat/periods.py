@@ -207,4 +207,10 @@ _FORMS = [
     ),
     _Form(rf"(?:{_DAY} (?:of )?)?{_MONTH},? (?P<year>\d{{4}})", _calendar, plain=False),
     _Form(rf"{_MONTH} {_DAY},? ?(?P<year>\d{{4}})", _calendar, plain=False),
+    _Form(
+        f"(?P<count>{_NUMBER}|半) ?(?P<unit>分钟|个?小时|天|周|个月|minutes?|hours?|days?|weeks?|months?)内?",
+        _latest,
+        plain=False,
+        in_sentences=False,
+    ),
 ]

@@ -110,7 +110,9 @@ def wipe(
 
 def lurk(
     group: GroupName,
-    everything: Annotated[bool, typer.Option("--all", help="Go on, batch after batch, until nothing is unread.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Go on, batch after batch, until nothing is unread.")
+    ] = False,
 ) -> None:
     """Learn from a group's new messages. Nothing is sent to the group."""
     import asyncio

@@ -19,7 +19,12 @@ from wechat_oracle.chat.message import Audience, Message
 from wechat_oracle.llm.meter import OverBudgetError, Tab
 
 WIDTH = 1000
-LOOKUPS = (history.search_group_messages, history.get_message_context, history.view_quoted_chain, history.expand_forward_bundle)
+LOOKUPS = (
+    history.search_group_messages,
+    history.get_message_context,
+    history.view_quoted_chain,
+    history.expand_forward_bundle,
+)
 
 
 class Batch(NamedTuple):
@@ -50,7 +55,10 @@ class Lurker:
 
     def next_batch(self, group: GroupKey) -> Batch:
         archive = self.agent.archive
-        cursor, ids = Learning(archive.db).lurk_cursor(group), archive.index.admitted(group, Filters(), Audience.GROUP)["msg_id"]
+        cursor, ids = (
+            Learning(archive.db).lurk_cursor(group),
+            archive.index.admitted(group, Filters(), Audience.GROUP)["msg_id"],
+        )
         if cursor is None:
             last = MsgId(int(ids.max(initial=0)))
             latest = archive.messages.recent(group, self.batch_size, Audience.GROUP)
@@ -72,8 +80,12 @@ class Lurker:
 
         lesson = await Study(self.agent, "lurk", self.steps, LOOKUPS, on_tool).run(tab, chat)
         if lesson.overtaken:
-            raise UserError("The memory was changed by someone else meanwhile. The next lurk reads these messages again.")
+            raise UserError(
+                "The memory was changed by someone else meanwhile. The next lurk reads these messages again."
+            )
         cursor = batch.first_ends_at or passed[-1].msg_id
         await asyncio.to_thread(Learning(self.agent.archive.db).lurked, tab.group, cursor, time.time())
         refused = sum(message.msg_id in lesson.evidence.refused for message in passed)
-        return Lurked(len(passed) - refused, refused, 0 if batch.first_ends_at else batch.unread - len(passed), lesson.versions)
+        return Lurked(
+            len(passed) - refused, refused, 0 if batch.first_ends_at else batch.unread - len(passed), lesson.versions
+        )

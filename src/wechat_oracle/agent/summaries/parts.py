@@ -54,8 +54,10 @@ class Part:
 
     @cached_property
     def lines(self) -> dict[MsgId, str]:
-        passable = Evidence(self.wording, self.refused).passable(self.messages)
-        return {message.msg_id: self._line(message) for message in passable}
+        lines: dict[MsgId, str] = {}
+        for message in Evidence(self.wording, self.refused).passable(self.messages):
+            lines[message.msg_id] = self._line(message, quoted_above=message.quoted_id in lines)
+        return lines
 
     @cached_property
     def listing(self) -> str:
@@ -79,7 +81,9 @@ class Part:
     def __getitem__(self, stretch: slice) -> Self:
         return replace(self, messages=self.messages[stretch])
 
-    def _line(self, message: Message) -> str:
+    def _line(self, message: Message, *, quoted_above: bool) -> str:
+        """With neither a card's address nor a second copy of what is quoted, which would tell a model nothing."""
         width = min(FORWARD_WIDTH if message.children else WIDTH, self.room // 2)
-        titled = structs.replace(message, url="") if message.body else message  # an address tells a model nothing
-        return f"[{message.msg_id}] {utterance(self.wording, titled, width)}"
+        quote = {"quote_text": f"[{message.quoted_id}]", "quote_name": ""} if quoted_above else {}
+        lean = structs.replace(message, url="" if message.body else message.url, **quote)
+        return f"[{message.msg_id}] {utterance(self.wording, lean, width)}"

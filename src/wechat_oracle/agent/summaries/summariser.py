@@ -71,7 +71,9 @@ class Summariser:
             return await asyncio.to_thread(outline)
         reading = self._reading(self.model, tab, records, audience, one_line(topic)[:TOPIC_WIDTH])
         if (note := await reading.run(len(records))) and note.read:
-            return await asyncio.to_thread(self._checked, note, records, tab.group, topic, bool(reading.failures))
+            return await asyncio.to_thread(
+                self._checked, note, records, tab.group, topic, failed=bool(reading.failures)
+            )
         summary = await asyncio.to_thread(outline)
         return summary._replace(text=f"{self.wording.pick(*_REFUSED if note else _NO_BUDGET)}\n{summary.text}")
 
@@ -107,31 +109,26 @@ class Summariser:
             messages = self.archive.messages.load(stretch["msg_id"].tolist(), audience)
             yield from reversed([*Part(messages, self.wording, room, refused).halved()])
 
-    def _checked(self, note: Note, records: Records, group: GroupKey, topic: str, failed: bool) -> Summary:
-        evidence, pick, closing = Evidence(self.wording), self.wording.pick, []
+    def _checked(self, note: Note, records: Records, group: GroupKey, topic: str, *, failed: bool) -> Summary:
+        evidence = Evidence(self.wording)
         evidence.shown.update((message.msg_id, message) for message in note.shown)
         answer = checked(note.text, evidence, self.archive.members.public_names(group), topic)
-        left_out, first, last = len(records) - len(note.read), note.read[0].t, note.read[-1].t
-        if note.refused:
-            closing.append(
-                pick(
-                    f"有 {note.refused} 条被模型服务拒收，已跳过。",
-                    f"Skipped {note.refused} that the provider refused.",
-                )
-            )
-        if (unread := left_out - note.refused) and failed:
-            closing.append(
-                pick(f"模型出错，有 {unread} 条没总结进来。", f"The model failed on {unread}, which are left out.")
-            )
-        elif unread:
+        count = count_line(self.wording, len(note.read), note.read[0].t, note.read[-1].t)
+        closing = "\n".join([*self._gaps(note, records, failed=failed), count])
+        left_out = len(records) - len(note.read)
+        return Summary(answer.text, closing, answer.sources, note.read, len(note.read), left_out, by_model=True)
+
+    def _gaps(self, note: Note, records: Records, *, failed: bool) -> Iterator[str]:
+        pick, refused = self.wording.pick, note.refused
+        if refused:
+            yield pick(f"有 {refused} 条被模型服务拒收，已跳过。", f"Skipped {refused} that the provider refused.")
+        if not (unread := len(records) - len(note.read) - refused):
+            return
+        if failed or records["t"][unread - 1] > note.read[0].t:
+            yield pick(f"有 {unread} 条这次没能总结进来。", f"{unread} could not be summarised this time.")
+        else:
             missing = span(self.wording, int(records["t"][0]), int(records["t"][unread - 1]))
-            closing.append(
-                pick(
-                    f"额度不够，更早的 {unread} 条（{missing}）没总结进来。",
-                    f"The budget did not reach the earlier {unread} ({missing}).",
-                )
+            yield pick(
+                f"额度不够，更早的 {unread} 条（{missing}）没总结进来。",
+                f"The budget did not reach the earlier {unread} ({missing}).",
             )
-        closing.append(count_line(self.wording, len(note.read), first, last))
-        return Summary(
-            answer.text, "\n".join(closing), answer.sources, note.read, len(note.read), left_out, by_model=True
-        )
