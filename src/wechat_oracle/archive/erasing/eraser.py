@@ -3,6 +3,7 @@
 import time
 
 from wechat_oracle.archive.database import Database, as_json
+from wechat_oracle.archive.erasing import standing
 from wechat_oracle.archive.erasing.memories import erase_memories
 from wechat_oracle.archive.erasing.plan import LISTED, Plan
 from wechat_oracle.archive.erasing.request import Request
@@ -18,7 +19,7 @@ BY_TURN = ("digests", "outbox", "turn_sources", "turns")
 BY_MEMBER = ("member_names", "members")
 BY_GROUP = ("digest_cursors", "memory_versions", "lurk_cursors", "reflection_cursors", "usage", "timeline", "groups")
 BY_HAND = ("summary_parts", "runs", "follow_ups", "text_index", "media", "group_aliases")
-NOTHING_TO_ERASE = ("facts", "erasures", "erased_ids")
+NOTHING_TO_ERASE = ("facts", "erasures", "erased_ids", "kept_opt_outs", "kept_policies")
 
 
 def plans_for(db: Database, request: Request) -> list[Plan]:
@@ -113,11 +114,13 @@ def _erase_members(db: Database, plan: Plan) -> None:
            EXCEPT SELECT quote_member FROM messages WHERE group_key = ?1 AND quote_member""",
         *(plan.group.key, bool(plan.request.member), as_json(plan.member_keys), plan.request.before),
     )
+    standing.keep_opt_outs(db, plan.group, unheard)
     for table in BY_MEMBER:
         db.run(f"DELETE FROM {table} WHERE member_key IN {LISTED}", as_json(unheard))
 
 
 def _erase_group(db: Database, plan: Plan, before: int) -> None:
+    standing.keep_policy(db, plan.group.key)
     for table in BY_GROUP:
         db.run(f"DELETE FROM {table} WHERE group_key = ?", plan.group.key)
     db.run("DELETE FROM group_aliases WHERE group_id = ?", plan.group.id)

@@ -136,20 +136,25 @@ class Plan:
         return covered, trimmed
 
     def _turns_in_question(self) -> list[TurnId]:
-        """Turns whose sources do not tell all: those whose reply names the member, and those under way."""
+        """Turns whose sources do not tell all: those that name the member or sum up the period, or are under way."""
         db, group = self._db, self.group.key
         if self.request.whole_group:
             return db.column("SELECT turn_id FROM turns WHERE group_key = ?", group)
         replies = db.rows(
             """SELECT turn_id, created_at, mention || ' ' || body FROM outbox JOIN turns USING (turn_id)
-               WHERE outbox.group_key = ?""",
+               WHERE outbox.group_key = ?1
+               UNION ALL SELECT turn_id, start_t, text FROM digests WHERE group_key = ?1""",
             group,
         )
         running = db.column(
             "SELECT turn_id FROM turns WHERE state != 'done' AND (attempts OR msg_id IS NULL) AND group_key = ?", group
         )
         naming = [turn for turn, t, text in replies if t < self.request.before and self.called.appear_in(text)]
-        return naming + running * bool(self.asked)
+        summing_up = db.column(
+            "SELECT turn_id FROM digests WHERE group_key = ? AND start_t < ? AND ?",
+            *(group, self.request.before, self.request.member is None),
+        )
+        return naming + summing_up + running * bool(self.asked)
 
     def _bot_messages_naming_them(self) -> set[MsgId]:
         if not self.names:

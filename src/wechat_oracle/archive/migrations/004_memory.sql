@@ -18,3 +18,20 @@ CREATE TABLE reflection_cursors (
     part_id INTEGER NOT NULL,
     moved_at REAL NOT NULL
 );
+
+-- To be forgotten is not to opt in again. This holds the choice until the member's next message.
+CREATE TABLE kept_opt_outs (
+    group_id TEXT NOT NULL,
+    member_digest INTEGER NOT NULL,
+    PRIMARY KEY (group_id, member_digest)
+) WITHOUT ROWID;
+
+-- Nor may the bot start speaking in a forgotten group where it was told to keep quiet.
+CREATE TABLE kept_policies (
+    group_id TEXT PRIMARY KEY,
+    policy TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE TRIGGER returning_group AFTER INSERT ON groups
+WHEN EXISTS (SELECT 1 FROM kept_policies WHERE group_id = NEW.group_id) BEGIN
+    UPDATE groups SET policy = (SELECT policy FROM kept_policies WHERE group_id = NEW.group_id)
+    WHERE group_key = NEW.group_key; DELETE FROM kept_policies WHERE group_id = NEW.group_id; END;
