@@ -138,6 +138,13 @@ def test_it_is_hidden_and_erased_with_its_sources_and_not_made_again(group, mode
     assert (posted_by(DUE + 60), kept(Audience.OWNER)) == ([], [])
 
 
+def test_an_outline_is_hidden_when_a_member_that_it_ranks_opts_out():
+    assert "路人 20" in posted_by(DUE)[0]
+    with archive_for_writing(load_settings()) as archive:
+        archive.opt(archive.groups.find(GROUP).key, f"wxid_{'路人'.encode().hex()}", out=True)
+    assert kept() == []
+
+
 @given(st.times(), st.none() | st.integers(0, 6), st.lists(st.integers(0, 2 * DAY), min_size=5, max_size=30))
 def test_periods_follow_one_another_at_the_set_time_across_a_change_of_clocks(at, weekday, sleeps):
     zone, plan = ZoneInfo("Europe/Berlin"), DigestPlan(at.replace(microsecond=0, fold=0), weekday)

@@ -172,6 +172,14 @@ def test_a_failed_part_is_owned_up_to_and_only_it_is_tried_again(group, model):
     assert group.tell_bot("/sum 2025 装修").startswith("抱歉")
 
 
+def test_notes_that_cannot_be_merged_claim_only_what_they_show(group, model):
+    group.chatter(799)
+    model.default = lambda request: f"{len(request.text)}{'笔' * 1500}" if "闲聊第" in request.text else error(402)
+    reply = group.tell_bot("/sum until:2025")
+    missing, covered = map(int, re.search(r"有 (\d+) 条这次没能总结进来。\n共 (\d+) 条", reply).groups())
+    assert (missing + covered, reply.count("笔")) == (800, 1500)
+
+
 @pytest.mark.parametrize("budget", [None, 100])
 def test_with_no_model_or_no_budget_it_gives_figures_quotes_and_links(group, configure, request, budget):
     if budget:

@@ -18,8 +18,8 @@ TOP, WIDTH = 5, 80
 
 def overview(
     archive: Archive, group: GroupKey, filters: Filters, audience: Audience, records: Records, wording: Wording
-) -> tuple[str, list[Message]]:
-    """The text, and the messages in it."""
+) -> tuple[str, list[Message], list[Message]]:
+    """The text, the messages in it, and all its sources."""
     figures = Figures(archive, group, filters, audience, records)
     quoted, links = figures.most_quoted(TOP), links_in(archive, group, "", filters, audience, TOP)
     lines = [*figure_lines(figures, wording), *quoted_lines(quoted, wording)]
@@ -28,7 +28,8 @@ def overview(
     few = archive.messages.load(records["msg_id"].tolist(), audience) if len(records) <= FEW else []
     if few:
         lines += [wording.pick("原文：", "In full:"), *(wording.line(message, WIDTH) for message in few)]
-    return "\n".join(lines), [*(message for message, _ in quoted), *(link.message for link in links), *few]
+    shown = [*(message for message, _ in quoted), *(link.message for link in links), *few]
+    return "\n".join(lines), shown, [*shown, *figures.samples(TOP)]
 
 
 def figure_lines(figures: Figures, wording: Wording) -> list[str]:

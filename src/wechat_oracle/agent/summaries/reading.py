@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from itertools import accumulate
 
 from loguru import logger
 
@@ -13,6 +14,7 @@ from wechat_oracle.llm.meter import MIN_OUTPUT_TOKENS, OverBudgetError
 PARALLEL_CALLS = 8
 MOST_FAILURES = 3  # after these the other parts are not tried
 CLOSING_TOKENS = 1000  # kept back for the summary itself
+UNMERGED_CHARACTERS = 2500
 
 
 class Reading:
@@ -81,7 +83,10 @@ class Reading:
             return await self._writer.merge(await self._condensed(notes))
         except (ModelError, OverBudgetError) as error:
             logger.warning("The parts of a summary were not merged. {}", error)
-            return joined(notes)
+            self.failures += [error] if isinstance(error, ModelError) else []
+        # As many of the newest as can be read unmerged. The rest count as left out.
+        lengths = accumulate(len(note.text) for note in reversed(notes))
+        return joined(notes[-max(1, sum(length <= UNMERGED_CHARACTERS for length in lengths)) :])
 
     async def _condensed(self, notes: list[Note]) -> list[Note]:
         """Notes that fit in one request, by way of notes on notes."""

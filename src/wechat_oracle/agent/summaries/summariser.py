@@ -30,7 +30,7 @@ from wechat_oracle.llm.meter import Tab
 if TYPE_CHECKING:
     from wechat_oracle.agent.agent import Agent
 
-NEWEST = 500  # messages, when no start is named
+NEWEST = 500  # messages, when no period is named
 NOTE_TOKENS = 800
 PART_CHARACTERS = 24_000  # a model that is given more at once passes over too much
 TOPIC_WIDTH = 200
@@ -83,11 +83,12 @@ class Summariser:
         if not len(records := self._records(group, filters, audience, limit)):
             return Summary(pick("这个范围里没有消息。", "There are no messages in that range."), "", [], [], 0)
         first, last = int(records["t"][0]), int(records["t"][-1])
-        text, shown = overview(self.archive, group, replace(filters, start=first), audience, records, self.wording)
-        return Summary(text, count_line(self.wording, len(records), first, last), shown, shown, len(records))
+        within = replace(filters, start=first)
+        text, shown, sources = overview(self.archive, group, within, audience, records, self.wording)
+        return Summary(text, count_line(self.wording, len(records), first, last), shown, sources, len(records))
 
     def _records(self, group: GroupKey, filters: Filters, audience: Audience, limit: int | None) -> Records:
-        limit = limit or (0 if filters.start else NEWEST)
+        limit = limit or (0 if filters.start or filters.end < 2**32 else NEWEST)
         return in_chat_order(self.archive.index.admitted(group, filters, audience))[-limit:]
 
     def _reading(self, model: Model, tab: Tab, records: Records, audience: Audience, topic: str) -> Reading:
@@ -95,10 +96,8 @@ class Summariser:
         writing = prompt("summary", language=self.wording.pick("中文", "英文（English）"), **shared).strip()
         output = min(self.output_tokens, self.context_tokens // 3)
         scribe = partial(Scribe, self.archive, model, tab, audience, self.wording)
-        noter, writer = (
-            scribe(prompt("summary_notes", **shared).strip(), min(output, NOTE_TOKENS)),
-            scribe(writing, output),
-        )
+        noter = scribe(prompt("summary_notes", **shared).strip(), min(output, NOTE_TOKENS))
+        writer = scribe(writing, output)
         room = self.context_tokens - output - max(noter.cost(""), writer.cost(""))
         return Reading(self._parts(tab.group, records, audience, min(room, PART_CHARACTERS)), noter, writer, room)
 

@@ -93,6 +93,12 @@ class Figures:
         said = dict(zip(keys, counts, strict=True))
         return [Speaker(Member(*row), said[row[0]]) for row in rows]
 
+    def samples(self, limit: int) -> list[Message]:
+        """A message from each of those who said most. As sources, they hide a ranking when one of them opts out."""
+        members = self._records["member"]
+        places = [int((members == key).argmax()) for key in self._per_member[0][:limit].tolist()]
+        return self._archive.messages.load(self._records["msg_id"][places].tolist(), self._audience)
+
     def most_quoted(self, limit: int) -> list[Quoted]:
         """Those of the messages that were quoted most often within the period, by anyone."""
         times = dict(islice(self._quoted(), limit))

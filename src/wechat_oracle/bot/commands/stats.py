@@ -1,6 +1,6 @@
 from msgspec.structs import replace
 
-from wechat_oracle.agent.summaries.overview import count_line, figure_lines, quoted_lines
+from wechat_oracle.agent.summaries.overview import TOP, count_line, figure_lines, quoted_lines
 from wechat_oracle.archive.index.figures import Figures
 from wechat_oracle.bot.commands.command import SlashCommand
 from wechat_oracle.bot.reply import Reply
@@ -34,4 +34,4 @@ class Stats(SlashCommand):
             count_line(wording, figures.messages, figures.first_t, figures.last_t),
         )
         lines = [count, *figure_lines(figures, wording), *quoted_lines(quoted, wording)]
-        return Reply("\n".join(lines), [message for message, _ in quoted])
+        return Reply("\n".join(lines), [*(message for message, _ in quoted), *figures.samples(TOP)])
