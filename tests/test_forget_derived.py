@@ -66,3 +66,19 @@ def test_a_date_takes_the_facts_from_before_it_out_of_later_versions(group, cli)
     write(f"早就记下的\n去年的事 (2025-05-15) [{old}]\n今年的事 (2026-03-11) [{new}]")
     cli("forget", "--before", "2026", "-y")
     assert remembered() == f"今年的事 (2026-03-11) [{new}]"
+
+
+@pytest.mark.parametrize("what", [("--member", "高远"), ("--group", GROUP)], ids=["member", "group"])
+def test_an_opt_out_and_a_groups_mode_outlive_being_forgotten(group, cli, what):
+    group.say("别读我的", "高远")
+    opt("高远", out=True)
+    with opened() as (_, archive, key):
+        archive.policies.change(key, mode="record")
+    cli("forget", *what, "-y")
+    assert found_on_disk(id_of("高远")) == []
+
+    group.say("我又来了", "高远", pause=10**9), group.say("我也是", "林岚")
+
+    assert [message.hidden for message in stored()[-2:]] == [True, False]
+    with opened() as (_, archive, key):
+        assert archive.policies.decided(key) == {"mode": "record"}

@@ -4,7 +4,7 @@ import re
 import time
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asking import OTHER_GROUP, group_fixture  # noqa: F401
@@ -83,8 +83,21 @@ def test_reordering_and_rewording_need_no_confirmation(group):
 
 def test_a_fact_gets_the_date_of_the_messages_that_its_model_was_shown(group):
     lead, unseen, foreign = group.say("我来当领队"), group.say("没给它看"), group.say("别的群", group=OTHER_GROUP)
-    rewrite(f"## 徒步\n林岚是领队[{lead}][{unseen}, {foreign}]。\n她说[{lead}]取 a[0] 就行 (1999-01-01) [999]", lead)
+    rewrite(f"## 徒步\n林岚是领队[{lead}][{unseen}][{foreign}]。\n她说[{lead}]取 a[0] 就行 (2025-05-15) [999]", lead)
     assert remembered() == f"## 徒步\n林岚是领队。 (2025-05-15) [{lead}]\n她说取 a[0] 就行 (2025-05-15) [{lead}]"
+
+
+@pytest.mark.parametrize("words", ["下次团建 (2030-06-01)", "下次团建（2030-06-01）", "值班顺序是 [3, 1, 2]"])
+def test_a_date_or_list_of_the_facts_own_stays(group, words):
+    said = group.say("说定了")
+    rewrite(f"{words}\n{words}，说定了[{said}]", said)
+    assert [Fact.of(line).words for line in remembered().splitlines()] == [words, f"{words}，说定了"]
+
+
+def test_the_tools_own_notes_are_not_stored_when_they_are_copied_back(group):
+    rewrite(read() + "\n周六徒步")
+    rewrite(read(query="徒步") + "\n周日休息")
+    assert [Fact.of(line).words for line in remembered().splitlines()] == ["周六徒步", "周日休息"]
 
 
 def test_a_repeated_fact_keeps_its_date_and_sources(group):
@@ -181,6 +194,7 @@ PIECES = st.sampled_from(
 LINES = st.lists(st.sampled_from("abcdefg"), unique=True)
 
 
+@settings(max_examples=300)
 @given(st.lists(PIECES, max_size=8).map("".join))
 def test_whatever_a_model_writes_a_stored_source_is_one_that_it_was_shown(line):
     for today in ("2026-01-01", ""):

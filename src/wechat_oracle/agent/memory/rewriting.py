@@ -4,15 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from wechat_oracle.agent.marks import MARK, numbers_in
+from wechat_oracle.agent.marks import MARK, is_citation, numbers_in
 from wechat_oracle.chat.facts import Fact
 from wechat_oracle.chat.ids import MsgId
 from wechat_oracle.chat.spelling import pairs
 
-_DATE = r"[(（]\d{4}-\d\d-\d\d[)）]"
-_MARK = re.compile(rf" ?{MARK}")
-# Where a model puts its sources, with or without a date that it has copied or made up.
-_ENDING = re.compile(rf"(?:(?: ?{_DATE})?(?: ?{MARK}){{1,50}}(?P<stop>[。.]?)(?: ?{_DATE})?| {_DATE})\Z")
+_MARKS = re.compile(rf" ?(?P<marks>{MARK}(?: ?{MARK})*)")
+_CLOSING_DATE = re.compile(r" ?[(（](\d{4}-\d\d-\d\d)[)）]\Z")
 _SLIGHT, _SIZEABLE = 30, 600  # characters
 
 
@@ -25,16 +23,20 @@ def stamped(line: str, old: Mapping[str, Fact], dates: Mapping[MsgId, str], toda
     if (same := old.get(line)) is not None:
         return same
     claimed: list[int] = []
-    if ending := _ENDING.search(line, max(0, len(line) - 1000)):
-        claimed = numbers_in("".join(_MARK.findall(ending[0])))
-        line = line[: ending.start()] + (ending["stop"] or "")
 
-    def without_source(mark: re.Match[str]) -> str:
-        """Inside a line, brackets may hold something else."""
-        claimed.extend(numbers := numbers_in(mark[0]))
-        return "" if all(number in dates for number in numbers) else mark[0]
+    def without_sources(marks: re.Match[str]) -> str:
+        if not (is_citation(marks, dates, "") or _CLOSING_DATE.search(marks.string, 0, marks.start())):
+            return marks[0]
+        claimed.extend(numbers_in(marks[0]))
+        return ""
 
-    fact = Fact(_MARK.sub(without_source, line))
+    fact = Fact(_MARKS.sub(without_sources, line).rstrip())
+    # It may have copied a stamp. Any other date is part of what the fact says.
+    if (closing := _CLOSING_DATE.search(fact.words)) and closing[1] in {
+        *(today, *(earlier.date for earlier in old.values())),
+        *(dates[MsgId(number)] for number in claimed if number in dates),
+    }:
+        fact = Fact(fact.words[: closing.start()])
     fact = old.get(fact.words, fact)
     added = sorted({MsgId(number) for number in claimed if number in dates}.difference(fact.sources))
     if added:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from loguru import logger
+
 from wechat_oracle.agent.agent import Agent
 from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.memory.tools import MEMORY_TOOLS, MemoryTools
@@ -58,6 +60,10 @@ class Study:
             try:
                 if job.opening:
                     await agent.runtime.run(job)
+                if not memory.written and (
+                    errors := [s.error for s in job.trace if s.tool.startswith("update_") and s.error]
+                ):
+                    logger.warning("The model's write to its memory was refused. {}", errors[-1])
                 return Lesson(job.evidence, memory.written, memory.overtaken)
             except RefusedError:
                 refused = await withhold_refused(agent.archive, agent.model, tab, job.evidence.lines)

@@ -19,6 +19,7 @@ from wechat_oracle.errors import RequestError
 
 PAGE_CHARACTERS = 8000
 _SMALLEST_PAGE = 200
+_NOTHING, _ONLY_THESE = "（没有条目）", "更新时只替换你读到的条目，其余的原样保留。"
 
 
 @dataclass
@@ -79,17 +80,12 @@ class MemoryTools:
         if not 1 <= page <= len(pages):
             raise RequestError(f"There are only {len(pages)} page(s).", f"一共只有 {len(pages)} 页")
         self._drafts[document] = draft
-        text = text_of(excerpt.under_headings(facts, pages[page - 1]))
-        text = shorten(
-            text, max(room, int(min(self.evidence.room, 3 * self.page_characters / 2)) - _SMALLEST_PAGE), query
-        )
+        widest = min(self.evidence.room, 1.5 * self.page_characters) - _SMALLEST_PAGE
+        text = shorten(text_of(excerpt.under_headings(facts, pages[page - 1])), int(max(room, widest)), query)
         shown = set(text.splitlines())  # a fact that was cut short is not replaced
         draft.read.update(facts[place] for place in pages[page - 1] if str(facts[place]) in shown)
-        if len(pages) == 1 and not query:
-            return text or "（还是空的）"
-        return (
-            f"{text or '（没有相关的条目）'}\n（第 {page}/{len(pages)} 页。更新时只替换你读到的条目，其余的原样保留。）"
-        )
+        whole = len(pages) == 1 and not query
+        return (text or _NOTHING) + ("" if whole else f"\n（第 {page}/{len(pages)} 页。{_ONLY_THESE}）")
 
     def _update(self, document: Document, text: str) -> str:
         if (draft := self._drafts.get(document)) is None:
@@ -125,7 +121,8 @@ class MemoryTools:
         dates |= {key: f"{wording.moment(message.t):%Y-%m-%d}" for key, message in self.evidence.shown.items()}
         today = f"{wording.moment(archive.db.now()):%Y-%m-%d}" if document == "group_memory" else ""
         old = {key.rstrip(): fact for fact in reading.visible for key in (fact.words, str(fact))}
-        facts = [stamped(line, old, dates, today) for line in printable(text).strip("\n").splitlines()]
+        lines = printable(text).strip("\n").splitlines()
+        facts = [stamped(line, old, dates, today) for line in lines if line != _NOTHING and _ONLY_THESE not in line]
         # `forget` may have run since the model read them.
         erased = {source for fact in facts for source in fact.sources}
         erased -= archive.messages.visible(self.group, erased, Audience.OWNER)

@@ -36,6 +36,7 @@ def erase(db: Database, request: Request) -> list[Plan]:
         before = min(request.before, int(time.time()))  # what is said from now on is recorded
         if request.group is None:  # for the groups that we have yet to meet
             store_rules(db, None, [Rule.on("member" if request.member else "everyone", request.member or "", before)])
+        db.run("INSERT OR REPLACE INTO facts VALUES ('erased_at', ?)", time.time())
         stored = db.value("SELECT total(messages) FROM groups")
         index_afresh = 2 * sum(len(plan.gone) for plan in plans) > stored  # either way, the smaller half is read
         for plan in plans:
