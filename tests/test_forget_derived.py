@@ -5,8 +5,8 @@ import re
 import pytest
 
 from asking import BOT, group_fixture  # noqa: F401
-from harness import GROUP, GROUP_NAME
-from remembering import READ, opened, remembered, update, write
+from harness import GROUP, GROUP_NAME, stored
+from remembering import READ, opened, opt, remembered, update, write
 from standins.model import call
 from test_forget import assert_sound, found_on_disk, id_of, query
 from wechat_oracle.archive.digests import Digests

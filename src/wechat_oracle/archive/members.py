@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 from wechat_oracle.archive.database import Database, as_json
+from wechat_oracle.archive.erasing import standing
 from wechat_oracle.chat.facts import labels_of
 from wechat_oracle.chat.ids import GroupKey, MemberId, MemberKey
 from wechat_oracle.chat.incoming import Name, NameKind
@@ -40,6 +41,7 @@ class Members:
             keys[member_id] = self._db.value(
                 "INSERT INTO members (group_key, member_id) VALUES (?, ?) RETURNING member_key", group, member_id
             )
+            standing.restore_opt_out(self._db, group, member_id)
         return keys
 
     def record(self, group: GroupKey, names: Sequence[Name]) -> None:

@@ -4,10 +4,11 @@ import time
 
 from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.archive.erasing import standing
+from wechat_oracle.archive.erasing.hashing import digest
 from wechat_oracle.archive.erasing.memories import erase_memories
 from wechat_oracle.archive.erasing.plan import LISTED, Plan
 from wechat_oracle.archive.erasing.request import Request
-from wechat_oracle.archive.erasing.tombstones import TITLED_BY_WECHAT, Rule, digest, moment_of, store_ids, store_rules
+from wechat_oracle.archive.erasing.tombstones import TITLED_BY_WECHAT, Rule, moment_of, store_ids, store_rules
 from wechat_oracle.archive.index import erase as index
 from wechat_oracle.archive.index import text_index, timeline, version
 from wechat_oracle.archive.runs import Runs

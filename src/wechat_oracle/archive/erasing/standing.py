@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from wechat_oracle.archive.database import Database, as_json
-from wechat_oracle.archive.erasing.tombstones import digest
+from wechat_oracle.archive.erasing.hashing import digest
 from wechat_oracle.chat.ids import GroupKey, MemberId, MemberKey
 from wechat_oracle.chat.message import Group
 

@@ -1,15 +1,14 @@
 """The one judge of what an erasure covers, for stored messages and incoming ones alike."""
 
-import hashlib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Literal, NamedTuple, Self
 
 from msgspec.structs import replace
 
 from wechat_oracle.archive.database import Database
+from wechat_oracle.archive.erasing.hashing import digest
 from wechat_oracle.archive.outbox import ECHO_SECONDS
 from wechat_oracle.archive.writing.identity import has_exact_id
 from wechat_oracle.chat.content import Forwarded
@@ -23,11 +22,6 @@ Part = Literal["whole", "quotes_of_it", "its_quote"]
 
 TITLED_BY_WECHAT = ("forward", "contact_card")  # their titles name people, and nobody typed them
 _AROUND_A_NAME = ("", '"', "、", ",", "，", " ")
-
-
-@lru_cache(4096)
-def digest(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
 def moment_of(t: int, sender: MemberId | None) -> str:

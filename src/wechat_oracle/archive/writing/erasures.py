@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from wechat_oracle.archive.database import Database, as_json
+from wechat_oracle.archive.erasing.hashing import digest
 from wechat_oracle.archive.erasing.tombstones import (
     Ids,
     Rule,
     Tombstones,
-    digest,
     known_by,
     spellings,
     store_ids,
