@@ -126,6 +126,13 @@ def turn(chat: Conversation, provider: Provider, question: str, *steps: object) 
     return chat.heard()
 
 
+def ask_directly(text: str) -> None:
+    url, token = os.environ["WO_OPENCLAW_GATEWAY_URL"], os.environ["WO_OPENCLAW_TOKEN"]
+    body = {"model": "openclaw/wechat-bot", "messages": [{"role": "user", "content": text}]}
+    with httpx2.Client(headers={"Authorization": f"Bearer {token}"}, timeout=PATIENCE_SECONDS, trust_env=False) as web:
+        web.post(f"{url}/v1/chat/completions", json=body).raise_for_status()
+
+
 def cite_first_hit(request: Request) -> str:
     return f"八点半东门集合{''.join(re.findall(r'(?m)^.[0-9]+.', request.tool_results[-1])[:1])}[99999]"
 
@@ -156,6 +163,9 @@ def converse(chat: Conversation, provider: Provider) -> None:
     check("OpenClaw's filler stays out of the group", not re.search("⚠|[A-Za-z]{4}", said), said)
 
     Image.new("RGB", (64, 64), "green").save(picture := Path.home() / ".openclaw/workspace/private.png")
+    provider.script("绿色")
+    ask_directly(f"看看 {picture}")
+    check("OpenClaw by itself opens a picture that is named", provider.requests[0].pictures, "")
     turn(chat, provider, f"看看 {picture}", "看不到")
     check("a path in the chat opens no file", not provider.requests[0].pictures, provider.requests[0].text)
 

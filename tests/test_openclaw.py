@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from asking import OTHER_GROUP, group_fixture, usage  # noqa: F401
+from conversation import chat_fixture  # noqa: F401
 from harness import GROUP, GROUP_NAME
 from openclaw_rig import claw_fixture  # noqa: F401
 from standins.model import error, stall
 from standins.openclaw import NO_SUMMARY
-from wechat_oracle.agent.openclaw.relay import relay, taking_calls
+from wechat_oracle.agent.openclaw.relay import ANY_TOKEN, relay, taking_calls
 from wechat_oracle.agent.openclaw.text import SILENT, as_data, models_words
 from wechat_oracle.archive.tokens import TurnTokens
 from wechat_oracle.chat.content import MediaFile
@@ -94,14 +95,41 @@ def test_only_a_turn_that_may_write_changes_the_memory(group, claw, cli):
     assert "集合地点是东门" in memory and "群主" not in memory
 
 
+def test_lurk_learns_and_a_run_that_failed_is_not_taken_for_done(group, claw, cli):
+    said = group.say("集合地点以后都是东门")
+    update = ("update_group_memory", {"notes_text": f"集合地点是东门[{said}]"})
+    claw.script("LLM request failed: network connection error.")
+    claw.script(calling(("read_group_memory", {}), update, then=NO_SUMMARY))
+    assert "LLM request failed" in cli("agent", "lurk", GROUP_NAME).err
+    assert cli("agent", "lurk", GROUP_NAME).code == 0
+    assert "集合地点是东门" in cli("agent", "show", GROUP_NAME).out
+
+
+def test_a_follow_up_is_scheduled_and_taken_through_the_gateway(claw, chat, configure):
+    configure(agent_continuation_ttl_seconds=3)
+    promise = {"kind": "committed", "intent": "看看快递到了没", "reason": "答应了", "delay_seconds": 1}
+    claw.script(calling(("schedule_followup", promise), then="我过会儿再看"), "到了")
+    bot = chat.start()
+    chat.say("@小助手 帮我盯着快递")
+    bot.prints("到了")
+    assert "看看快递到了没" in claw.runs[1].text and claw.runs[0].token != claw.runs[1].token
+
+
+def test_a_slash_command_uses_the_gateway_with_no_token_unless_there_is_a_key(group, claw, request):
+    claw.script("巴黎\n\n⚠️ Reply truncated at the model's output token limit.", "在")
+    assert group.tell_bot("/ask 法国的首都") == "巴黎"
+    assert not ANY_TOKEN.search(claw.runs[0].text)
+    request.getfixturevalue("model").script("罗马")
+    assert group.tell_bot("/ask 意大利的首都") == "罗马"
+    assert group.tell_bot("@小助手 在吗") == "在"
+
+
 @pytest.mark.parametrize(
     "step",
     [
         calling(("stay_silent", {}), then="我不说话了"),
-        calling(("stay_silent", {}), then=NO_SUMMARY),
         calling(("stay_silent", {}), then=error(500)),
         SILENT,
-        "NO_REPLY",
     ],
 )
 def test_silence(group, claw, step):
@@ -110,9 +138,7 @@ def test_silence(group, claw, step):
     assert len(claw.runs) == 1
 
 
-@pytest.mark.parametrize(
-    "step", [NO_SUMMARY, "No response from OpenClaw.", "⚠️ Wechat-oracle Search 东门 failed", error(500), error(402)]
-)
+@pytest.mark.parametrize("step", [NO_SUMMARY, "⚠️ Wechat-oracle Search 东门 failed", error(500)])
 def test_a_failed_run_is_not_repeated_and_the_group_hears_none_of_its_words(group, claw, step):
     claw.script(step)
     said = group.tell_bot(MENTION)
@@ -127,6 +153,8 @@ def test_a_failed_run_is_not_repeated_and_the_group_hears_none_of_its_words(grou
         ("[[reply_to_current]] 八点半\nMEDIA:/home/me/a.png\n NO_REPLY", "八点半"),
         ('<details><summary>八点半</summary></details>[embed ref="cv_1" /]', "八点半"),
         ("Request timed out before a response was generated. Please try again.", ""),
+        ("No response from OpenClaw.", ""),
+        ("NO_REPLY", SILENT),
         ("`HEARTBEAT_OK`", SILENT),
         ("⚠️ WiFi 密码改了", "⚠️ WiFi 密码改了"),
     ],

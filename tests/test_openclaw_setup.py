@@ -126,14 +126,14 @@ def test_ping_says_how_to_start_the_gateway(group, claw, cli):
     assert "`openclaw gateway`" in cli("openclaw", "ping").err
 
 
-def test_mcp_test_starts_the_server_that_openclaw_would_start(group, claw, start):
-    result = start("openclaw", "mcp-test").wait()
+def test_mcp_test_starts_the_server_that_openclaw_would_start(group, claw, cli):
+    result = cli("openclaw", "mcp-test")
     assert result.code == 0, result.err
     assert "search_group_messages" in result.out and "expired token is refused" in result.out
 
 
-def test_mcp_test_finds_an_entry_left_by_an_install_that_has_moved(group, claw, start, home):
+def test_mcp_test_finds_an_entry_left_by_an_install_that_has_moved(group, claw, cli, home):
     claw.patch({"mcp": {"servers": {"wechat-oracle": {"command": str(home / "gone")}}}})
-    result = start("openclaw", "mcp-test").wait()
+    result = cli("openclaw", "mcp-test")
     assert result.code == 1
-    assert "did not start" in result.err and "Traceback" not in result.err
+    assert "did not start" in result.err

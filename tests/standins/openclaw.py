@@ -22,11 +22,13 @@ with file.with_name("asked.txt").open("a") as asked:
 def fail(message):
     print(json.dumps({"ok": False, "error": {"type": "cli_error", "message": message}}))
     sys.exit(1)
+def redacted(part):
+    return part | {"env": dict.fromkeys(part["env"], "__OPENCLAW_REDACTED__")} if "env" in part else part
 if sys.argv[2] == "file":
     value = {"path": str(file)}
 else:
     try:
-        value = json.loads(file.read_text())[sys.argv[3]]
+        value = json.loads(file.read_text(), object_hook=redacted)[sys.argv[3]]
     except KeyError:
         fail(f"Config path is valid but unset: {sys.argv[3]}.")
     except ValueError:
@@ -104,8 +106,9 @@ class OpenClaw(Server):
             exchange.send(404, b"Not Found", "text/plain")
         elif exchange.path == "/v1/models":
             exchange.send_json(200, {"data": [{"id": f"openclaw/{name}"} for name in self.config["agents"]["entries"]]})
+        elif exchange.path != "/v1/chat/completions":
+            exchange.send(404, b"Not Found", "text/plain")
         else:
-            assert exchange.path == "/v1/chat/completions"
             self.runs.append(run := Run(json.loads(exchange.body), self.call))
             assert "user" not in run.body and "x-openclaw-session-key" not in exchange.headers, "it would be replayed"
             step = self._steps.popleft() if self._steps else "[[SILENT]]"

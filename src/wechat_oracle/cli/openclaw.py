@@ -58,7 +58,8 @@ def mcp_test() -> None:
         except UserError as error:
             note(f"{error}\nTrying the entry that `openclaw config` prints instead.")
             entry = server_entry()
-        asyncio.run(try_server(entry, TurnTokens(archive.db), print))
+        # OpenClaw shows no value of an entry's `env`.
+        asyncio.run(try_server(entry | {"env": server_entry()["env"]}, TurnTokens(archive.db), print))
 
 
 def mcp_serve() -> None:

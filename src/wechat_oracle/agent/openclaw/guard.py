@@ -14,6 +14,7 @@ from wechat_oracle.agent.openclaw.policy import SECTIONS, dangers, foreign
 from wechat_oracle.chat.wording import one_line
 from wechat_oracle.llm.client import ModelError
 from wechat_oracle.llm.completion import Json
+from wechat_oracle.network import is_loopback
 
 APPLY_CONFIG = "Run `wechat-oracle openclaw config`, and apply what it prints."
 PATIENCE_SECONDS = 120
@@ -29,7 +30,7 @@ class Guard:
 
     async def check(self) -> None:
         """Raises unless it is safe to send group text to the agent."""
-        if urlsplit(self._url).hostname not in ("127.0.0.1", "localhost", "::1"):
+        if not is_loopback(self._url):
             raise ModelError(
                 "The tools of an OpenClaw on another machine cannot be checked, and it could not call ours. "
                 "Point WO_OPENCLAW_GATEWAY_URL at a gateway on 127.0.0.1."
