@@ -268,3 +268,10 @@ def test_two_commands_started_together_convert_once(start):
     assert [result.code for result in results] == [0, 0]
     assert sum("Converted" in result.out + result.err for result in results) == 1
     assert_all_arrived()
+
+
+def test_personas_go_to_the_folder_that_the_settings_name_and_are_backed_up_from_it(cli, configure):
+    configure(agent_personas_dir="mine")
+    cli("ingest", "backfill", write_folder("old"))
+    cli("backup", "copy")
+    assert Path(f"mine/{GROUP}.yaml").read_bytes() == Path(f"copy/personas/{GROUP}.yaml").read_bytes() == b"voice: dry"

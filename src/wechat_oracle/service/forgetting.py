@@ -39,6 +39,7 @@ def unreached_copies(settings: Settings, archive: Archive) -> list[str]:
         *copies,
         "backups kept elsewhere, export files, and a WeChat Oracle 0.1 folder that you imported",
         "WeChat and WeFlow, on this computer and on every member's phone",
+        "the log of wechat-mcp, and whatever an MCP client or OpenClaw keeps",
         "the model provider, for whatever the bot was shown",
     ]
 

@@ -25,7 +25,8 @@ def stamped(line: str, old: Mapping[str, Fact], dates: Mapping[MsgId, str], toda
     claimed: list[int] = []
 
     def without_sources(marks: re.Match[str]) -> str:
-        if not (is_citation(marks, dates, "") or _CLOSING_DATE.search(marks.string, 0, marks.start())):
+        follows_a_date = _CLOSING_DATE.search(line, max(0, marks.start() - 20), marks.start())
+        if not (follows_a_date or is_citation(marks, dates, "")):
             return marks[0]
         claimed.extend(numbers_in(marks[0]))
         return ""
