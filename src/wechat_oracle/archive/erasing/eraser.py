@@ -20,7 +20,7 @@ BY_TURN = ("digests", "outbox", "turn_sources", "turns")
 BY_MEMBER = ("member_names", "members")
 BY_GROUP = ("digest_cursors", "memory_versions", "lurk_cursors", "reflection_cursors", "usage", "timeline", "groups")
 BY_HAND = ("summary_parts", "runs", "follow_ups", "text_index", "media", "group_aliases")
-NOTHING_TO_ERASE = ("facts", "erasures", "erased_ids", "kept_opt_outs", "kept_policies")
+NOTHING_TO_ERASE = ("facts", "erasures", "erased_ids", "kept_opt_outs", "kept_policies", "turn_tokens")
 
 
 def plans_for(db: Database, request: Request) -> list[Plan]:
