@@ -14,7 +14,7 @@ from wechat_oracle.archive.archive import Archive
 from wechat_oracle.errors import RequestError, UserError
 from wechat_oracle.service.settings import Settings
 from wechat_oracle.web import media
-from wechat_oracle.web.pages import activity, chat, home, search
+from wechat_oracle.web.pages import activity, bot, chat, home, memory, search
 from wechat_oracle.web.visit import Visit
 
 Page = Callable[[Visit], Response]
@@ -28,6 +28,9 @@ PAGES: dict[str, Page] = {
     "/g/{group:int}/links": search.links,
     "/g/{group:int}/files": search.files,
     "/g/{group:int}/activity": activity.activity,
+    "/g/{group:int}/memory": memory.memory,
+    "/g/{group:int}/decisions": bot.decisions,
+    "/g/{group:int}/spending": bot.spending,
     "/media/{message:int}": media.file,
     "/media/{message:int}/{line:int}": media.file,
 }

@@ -10,7 +10,7 @@ from wechat_oracle.chat.message import Author, Visibility
 from wechat_oracle.chat.wording import Wording, one_line, shorten
 from wechat_oracle.web import markup
 from wechat_oracle.web.formats import is_video
-from wechat_oracle.web.phrases import day_name, weekday_names
+from wechat_oracle.web.phrases import day_name, term, weekday_names
 
 
 def render(template: str, wording: Wording, context: Mapping[str, object]) -> str:
@@ -46,6 +46,7 @@ def _environment(wording: Wording) -> Environment:
         minute=wording.minute,
         day=partial(day_name, wording),
         label=lambda kind: wording.pick(KINDS[kind].chinese, KINDS[kind].english.capitalize()),
+        term=partial(term, wording),
         snippet=partial(markup.snippet, wording),
     )
     environment.tests.update(video=is_video)
