@@ -3,7 +3,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,14 +13,16 @@ if TYPE_CHECKING:
 FAREWELLS = ("exit", "quit", "/exit", "/quit", "退出")
 
 
-def demo() -> None:
+def demo(web: Annotated[bool, typer.Option("--web", help="Only open the viewer on the chat.")] = False) -> None:
     """Try the bot on an invented group chat, with no WeChat and no key."""
     import asyncio
     from contextlib import AsyncExitStack
 
+    from wechat_oracle.cli.web import present
     from wechat_oracle.service.demo import BOT_NAME, open_demo
     from wechat_oracle.service.logs import start_logging
     from wechat_oracle.service.settings import load_settings
+    from wechat_oracle.web.server import Viewer
 
     settings = load_settings()
     start_logging("WARNING")
@@ -28,8 +30,14 @@ def demo() -> None:
     with asyncio.Runner() as runner:
         chat = runner.run(stack.enter_async_context(open_demo(settings, lambda text: _show(BOT_NAME, text))))
         try:
+            at_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+            viewer = stack.enter_context(Viewer(chat.settings, chat.archive)) if web or at_terminal else None
+            if viewer and web:
+                present(viewer)
+                return
             _introduce(chat, settings.llm_model)
-            for line in _typed() if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() else _scripted():
+            print(f"To read the chat in your browser, {f'open {viewer.link}' if viewer else 'add --web.'}")
+            for line in _typed() if at_terminal else _scripted():
                 if not runner.run(chat.say(line)):
                     typer.secho(f"(Recorded, with no reply. Ask with @{BOT_NAME}, or try /help.)", dim=True)
         except (EOFError, KeyboardInterrupt):

@@ -39,7 +39,7 @@ class Demo:
     def __init__(self, settings: Settings, archive: Archive, agent: Agent | None, show: Callable[[str], None]) -> None:
         self.group = archive.groups.all()[0]
         self.has_model = agent is not None
-        self._archive, self._show = archive, show
+        self.settings, self.archive, self._show = settings, archive, show
         self._courier = Courier(archive, self._send, per_minute=0)
         self._dispatcher = build_bot(settings, archive, agent, self._courier)
         self._posted = 0
@@ -63,7 +63,7 @@ class Demo:
         post = Post(
             t=int(time.time()), wx_msg_id=WxMsgId(str(self._posted)), sender=sender, own=sender == _BOT, body=text
         )
-        self._archive.writer(wake_since=0).store(Batch(Chat(self.group.id), [post]))
+        self.archive.writer(wake_since=0).store(Batch(Chat(self.group.id), [post]))
 
 
 @asynccontextmanager

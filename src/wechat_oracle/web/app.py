@@ -1,6 +1,7 @@
 """The viewer's addresses, and what it says when one cannot be shown."""
 
 import asyncio
+from collections import deque
 from collections.abc import Awaitable, Callable
 
 from starlette.applications import Starlette
@@ -14,11 +15,12 @@ from wechat_oracle.archive.archive import Archive
 from wechat_oracle.errors import RequestError, UserError
 from wechat_oracle.service.settings import Settings
 from wechat_oracle.web import media
-from wechat_oracle.web.pages import activity, bot, chat, home, memory, search
+from wechat_oracle.web.pages import activity, ask, bot, chat, digests, home, memory, search
 from wechat_oracle.web.visit import Visit
 
 Page = Callable[[Visit], Response]
 
+KEPT_EXCHANGES = 50
 PAGES: dict[str, Page] = {
     "/": home.groups,
     "/search": search.results,
@@ -28,6 +30,8 @@ PAGES: dict[str, Page] = {
     "/g/{group:int}/links": search.links,
     "/g/{group:int}/files": search.files,
     "/g/{group:int}/activity": activity.activity,
+    "/g/{group:int}/ask": ask.conversation,
+    "/g/{group:int}/digests": digests.digests,
     "/g/{group:int}/memory": memory.memory,
     "/g/{group:int}/decisions": bot.decisions,
     "/g/{group:int}/spending": bot.spending,
@@ -40,11 +44,13 @@ def build_app(settings: Settings, archive: Archive) -> Starlette:
     app = Starlette(
         routes=[
             *(Route(path, _off_the_loop(page)) for path, page in PAGES.items()),
+            Route("/g/{group:int}/ask", ask.put, methods=["POST"]),
             Mount("/static", StaticFiles(packages=[("wechat_oracle.web", "static")])),
         ],
         exception_handlers={404: _problem, UserError: _problem},
     )
     app.state.settings, app.state.archive = settings, archive
+    app.state.exchanges = deque(maxlen=KEPT_EXCHANGES)
     return app
 
 

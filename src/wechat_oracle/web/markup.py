@@ -1,11 +1,12 @@
 """Chat text as HTML. Every character is escaped; the only tags are the ones made here."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import urlsplit
 
 from markupsafe import Markup, escape
 
+from wechat_oracle.chat.facts import Names
 from wechat_oracle.chat.matching import matching_part, matching_spans
 from wechat_oracle.chat.message import Message
 from wechat_oracle.chat.wording import Wording, one_line
@@ -49,6 +50,17 @@ def snippet(wording: Wording, message: Message, query: str = "", exact: bool = F
     """A message on one line, cut to the part that matches."""
     around = matching_part(message.text, query, exact=exact) if query else ""
     return marked(wording.says(message, SNIPPET_WIDTH, around), query, exact)
+
+
+def with_citations(text: str, names: Iterable[str], link: Callable[[tuple[str, str]], str | None]) -> Markup:
+    """An answer or a digest. Each sender and date that it cites leads to where `link` says."""
+    cited = re.compile(rf"({Names(names).pattern.pattern}) (\d{{4}}-\d\d-\d\d)")
+    links = {found.span(): link((found[1], found[2])) for found in cited.finditer(text)}
+    targets = iter(filter(None, links.values()))
+    return Markup().join(
+        Markup('<a class="citation" href="{}">{}</a>').format(next(targets), piece) if cites else rich(piece)
+        for piece, cites in _cut(text, [span for span in links if links[span]])
+    )
 
 
 def initials(name: str) -> str:

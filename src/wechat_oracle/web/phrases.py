@@ -14,7 +14,7 @@ _TERMS = {
     "digest": ("定时摘要", "Digest"),
     "summary": ("总结", "Summary"),
     "find": ("查找", "Find"),
-    "vision": ("看图", "Reading pictures"),
+    "mcp": ("MCP 客户端", "MCP clients"),
     "lurk": ("旁听", "Lurking"),
     "reflection": ("回复后整理", "Reflection"),
     "rehearsal": ("演练", "Rehearsal"),

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from starlette.responses import Response
 
 from wechat_oracle.archive.decisions import Decisions
+from wechat_oracle.archive.runs import Runs
 from wechat_oracle.chat.periods import period_of
 from wechat_oracle.service.spending import spending as spending_since
 from wechat_oracle.web import charts
@@ -22,7 +23,7 @@ def decisions(visit: Visit) -> Response:
     return visit.page(
         "decisions",
         policy=visit.archive.policies.of(group, visit.settings.default_policy),
-        decisions=found[page * PAGE :][:PAGE],
+        decisions=[(each, Runs(visit.archive.db).of(each.turn)) for each in found[page * PAGE :][:PAGE]],
         page=page,
         more=len(found) > (page + 1) * PAGE and page + 1 < MOST_PAGES,
     )

@@ -35,6 +35,13 @@ on("click", "[data-switch-theme]", () => {
   prefer("theme", (root.dataset.theme = dark ? "light" : "dark"));
 });
 
+// An answer takes a while and costs money, so a question goes once.
+on("submit", ".composer", (form, event) => {
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+});
+addEventListener("pageshow", () => document.querySelector(".composer")?.removeAttribute("aria-busy"));
+
 let shownPicture;
 
 function showPicture(link) {
