@@ -1,8 +1,10 @@
 """The demo, scripted and typed."""
 
+import re
 import sys
 import tempfile
 
+import httpx2
 import pytest
 
 from standins.model import call, error
@@ -46,6 +48,7 @@ def test_with_no_key_the_script_finds_things_and_leaves_nothing_behind(cli, conf
 
     assert (code, err) == (0, "")
     assert "WO_LLM_API_KEY" in out
+    assert "--web" in out
     expected = ("青禾口腔", "排气阀", "每度1.15元", "最近 3 条", "/recent [条数]")
     for exchange, words in zip(exchanges(out), expected, strict=True):
         assert words in exchange.partition("小助手> @新邻居")[2]
@@ -82,3 +85,26 @@ def test_what_is_typed_joins_the_chat(cli, typing, scratch, leaving):
     assert "no reply" in talk
     assert "新邻居: 我家的鹦鹉叫翠花" in search
     assert list(scratch.iterdir()) == []
+
+
+def test_the_viewer_shows_the_chat_while_one_types(cli, typing, monkeypatch, capsys):
+    pages = []
+
+    def look(_):
+        link = re.search(r"http://\S+", capsys.readouterr().out)[0]
+        pages.append(httpx2.get(link, trust_env=False).text)
+        return "exit"
+
+    typing()
+    monkeypatch.setattr("builtins.input", look)
+
+    assert cli("demo").code == 0
+    assert "梧桐里邻居群" in pages[0]
+
+
+def test_the_viewer_can_be_had_alone(start, monkeypatch, scratch):
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    demo = start("demo", "--web")
+    demo.prints("\n")
+
+    assert "青禾口腔" in httpx2.get(demo.out.strip().replace("/?", "/search?q=牙医&"), trust_env=False).text

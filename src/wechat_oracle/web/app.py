@@ -65,7 +65,10 @@ def _off_the_loop(page: Page) -> Callable[[Request], Awaitable[Response]]:
 async def _problem(request: Request, error: Exception) -> Response:
     visit = Visit(request)
     if isinstance(error, HTTPException):
-        status, text = 404, visit.wording.pick("没有这一页，也可能已被删除。", "There is no such page, or it was erased.")
+        status, text = (
+            404,
+            visit.wording.pick("没有这一页，也可能已被删除。", "There is no such page, or it was erased."),
+        )
     else:
         status, text = 400 if isinstance(error, RequestError) else 503, visit.explain(error)
     return visit.bare_page("problem", status, problem=text)

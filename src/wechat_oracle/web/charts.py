@@ -44,7 +44,10 @@ class Datum(NamedTuple):
 def bars(data: Mapping[date, Datum], tall: int = 150) -> Chart:
     step, top = (WIDTH - _MARGIN) / len(data), _round_up(max(datum.count for datum in data.values()))
     width, base = min(step * 0.72, 36), tall + 10
-    marks, labels = [], [Label(_MARGIN - 6, base - tall * half / 2 + 4, _short(top * half // 2), "end") for half in range(3)]
+    marks, labels = (
+        [],
+        [Label(_MARGIN - 6, base - tall * half / 2 + 4, _short(top * half // 2), "end") for half in range(3)],
+    )
     for index, (day, (count, title, link)) in enumerate(data.items()):
         middle, height = _MARGIN + step * (index + 0.5), max(3, tall * count / top)
         if count:
@@ -54,7 +57,9 @@ def bars(data: Mapping[date, Datum], tall: int = 150) -> Chart:
     return Chart(base + 24, marks, labels, [base - tall * half / 2 for half in range(3)])
 
 
-def calendar(year: int, datum: Callable[[date], Datum], most: int, weekdays: Sequence[str], months: Sequence[str]) -> Chart:
+def calendar(
+    year: int, datum: Callable[[date], Datum], most: int, weekdays: Sequence[str], months: Sequence[str]
+) -> Chart:
     """A column for each week, from Monday."""
     first, step = date(year, 1, 1), (WIDTH - _MARGIN) / 54
     marks, labels = [], [Label(_MARGIN - 6, 20 + step * (row + 0.65), weekdays[row], "end") for row in (0, 2, 4, 6)]

@@ -46,7 +46,9 @@ async def put(request: Request) -> Response:
     visit = Visit(request)
     question = one_line(QueryParams(await request.body()).get("question", ""))
     if not 0 < len(question) <= MAX_CHARACTERS:
-        raise RequestError(f"Write a question of up to {MAX_CHARACTERS} characters.", f"请写下问题，{MAX_CHARACTERS} 字以内")
+        raise RequestError(
+            f"Write a question of up to {MAX_CHARACTERS} characters.", f"请写下问题，{MAX_CHARACTERS} 字以内"
+        )
     group = await asyncio.to_thread(lambda: visit.group.key)
     try:
         exchange = await _answered(visit, group, question)

@@ -77,7 +77,9 @@ def _find(visit: Visit, listing: str, part: slice, hour: int | None) -> Found | 
         return None
     if visit.in_group and not words:
         browsing, group = Browsing(visit.archive), visit.group.key
-        leaf = browsing.links(group, filters, part) if listing == "links" else browsing.newest(group, filters, part, hour)
+        leaf = (
+            browsing.links(group, filters, part) if listing == "links" else browsing.newest(group, filters, part, hour)
+        )
         return _listed(leaf, part)
     keys = [visit.group.key] if visit.in_group else [group.key for group in visit.groups]
     hits = visit.archive.index.find(keys, words, filters, Audience.OWNER, min(part.stop, MOST_HITS) + 1, exact=exact)
