@@ -23,8 +23,8 @@ def web(
     from wechat_oracle.web.server import Viewer
 
     settings = load_settings()
-    start_logging(settings.log_level, settings.data_dir)
     with archive_for_reading(settings) as archive, Viewer(settings, archive, port) as viewer:
+        start_logging(settings.log_level, settings.data_dir)
         present(viewer, browser=browser)
 
 

@@ -81,7 +81,7 @@ def week(rows: Sequence[Sequence[Datum]], weekdays: Sequence[str]) -> Chart:
         for hour, datum in enumerate(row)
     ]
     labels = [Label(_MARGIN - 6, tall * (day + 0.6), name, "end") for day, name in enumerate(weekdays)]
-    labels += (Label(_MARGIN + hour * step, 7 * tall + 14, f"{hour}:00", "start") for hour in range(0, 24, 3))
+    labels += (Label(_MARGIN + hour * step, 7 * tall + 15, f"{hour}:00", "start") for hour in range(0, 24, 3))
     return Chart(7 * tall + 20, marks, labels)
 
 

@@ -65,9 +65,9 @@ def with_citations(text: str, names: Iterable[str], link: Callable[[tuple[str, s
 
 def initials(name: str) -> str:
     """What stands in for a portrait: 周姐 for 3栋-周姐, K for Kevin."""
-    words = [word for word in re.findall(r"[^\W_]+", name) if not re.search(r"\d", word)] or [one_line(name) or "?"]
-    word = max(words, key=len)
-    return word[0].upper() if word.isascii() else word[-2:]
+    words = [word for word in re.findall(r"[^\W_]+", re.split("[(（]", name)[0]) if not re.search(r"\d", word)]
+    word = words[0 if name.isascii() else -1] if words else one_line(name) or "?"
+    return word if len(word) == 2 else word[0].upper()
 
 
 def _cut(text: str, spans: list[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
