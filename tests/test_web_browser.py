@@ -6,10 +6,10 @@ import wave
 
 import pytest
 from playwright.sync_api import expect
-from screenshots import CHROMIUM, open_browser
 
 from harness import MAY_15
 from media_files import blank
+from screenshots import CHROMIUM, open_browser
 from viewing import HOSTILE, post, site_fixture  # noqa: F401
 from wechat_oracle.chat.content import Forwarded
 

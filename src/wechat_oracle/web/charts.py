@@ -36,13 +36,13 @@ class Chart(NamedTuple):
 
 
 class Datum(NamedTuple):
-    count: int
+    value: int
     title: str
     link: str
 
 
 def bars(data: Mapping[date, Datum], tall: int = 150) -> Chart:
-    step, top = (WIDTH - _MARGIN) / len(data), _round_up(max(datum.count for datum in data.values()))
+    step, top = (WIDTH - _MARGIN) / len(data), _round_up(max(datum.value for datum in data.values()))
     width, base = min(step * 0.72, 36), tall + 10
     marks, labels = (
         [],
@@ -74,7 +74,7 @@ def calendar(
 
 def week(rows: Sequence[Sequence[Datum]], weekdays: Sequence[str]) -> Chart:
     """A row for each weekday, and a column for each hour."""
-    most, step, tall = max(datum.count for row in rows for datum in row), (WIDTH - _MARGIN) / 24, 25
+    most, step, tall = max(datum.value for row in rows for datum in row), (WIDTH - _MARGIN) / 24, 25
     marks = [
         _cell(_MARGIN + hour * step, day * tall, step, tall, datum, most)
         for day, row in enumerate(rows)
@@ -87,7 +87,7 @@ def week(rows: Sequence[Sequence[Datum]], weekdays: Sequence[str]) -> Chart:
 
 def _cell(x: float, y: float, width: float, height: float, datum: Datum, most: int) -> Mark:
     # By the square root, so that one very busy day does not wash out the rest.
-    level = math.ceil(LEVELS * math.sqrt(datum.count / most)) if datum.count else 0
+    level = math.ceil(LEVELS * math.sqrt(datum.value / most)) if datum.value else 0
     return Mark(x, y, width - 3, height - 3, level, datum.title, datum.link)
 
 

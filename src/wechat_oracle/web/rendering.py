@@ -1,5 +1,6 @@
 """The templates, and the words and filters that they share."""
 
+import shlex
 from collections.abc import Mapping
 from functools import cache, partial
 
@@ -39,6 +40,7 @@ def _environment(wording: Wording) -> Environment:
         initials=markup.initials,
         addresses=markup.addresses,
         site=markup.site,
+        argument=shlex.quote,
         one_line=one_line,
         shorten=shorten,
         number="{:,}".format,

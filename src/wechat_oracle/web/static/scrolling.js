@@ -80,7 +80,10 @@ function show(message) {
 function rememberPlace() {
   const middle = [...list.querySelectorAll("[id]")].find((row) => row.getBoundingClientRect().bottom > innerHeight / 2);
   const atLatest = document.body.classList.contains("at-latest");
-  if (middle) history.replaceState(null, "", atLatest ? location.pathname : `?at=${middle.id.slice(1)}`);
+  if (!middle) return;
+  history.replaceState(null, "", atLatest ? location.pathname : `?at=${middle.id.slice(1)}`);
+  const day = middle.querySelector(".when")?.textContent.slice(0, 10);
+  if (day) document.querySelector(".jump input").defaultValue = day;
 }
 
 if (isChat) {
