@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from typing import Literal
 
 from wechat_oracle.agent.agent import Agent
@@ -16,6 +16,7 @@ from wechat_oracle.bot.triage import Triage
 from wechat_oracle.bot.triggers import Trigger
 from wechat_oracle.chat.ids import GroupKey
 from wechat_oracle.chat.wording import Wording
+from wechat_oracle.waiting import doze
 
 KEEP_UNTRIGGERED_SECONDS = 7 * 86_400
 
@@ -48,8 +49,7 @@ class Dispatcher:
                 if time.time() - pruned_at > 86_400:
                     pruned_at = time.time()
                     await asyncio.to_thread(turns.prune, pruned_at - KEEP_UNTRIGGERED_SECONDS)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._bell.wait(), pause)
+                await doze(self._bell, pause)
 
     async def take_up(self, tasks: asyncio.TaskGroup) -> float:
         """Start every turn that is ready, and say in how many seconds another may be."""

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -29,6 +30,7 @@ def backfill(
     from wechat_oracle.service.storage import archive_for_writing
     from wechat_oracle.sources.formats import exports_in
 
+    gc.set_threshold(100_000)  # rows come and go by the million, with no cycles among them
     settings = load_settings()
     files = [file for path in paths for file in exports_in(path)]
     if settings.archive_path.resolve() in map(Path.resolve, files):

@@ -82,7 +82,8 @@ class Engine:
             assert self._child and self._child.stdin
             self._child.stdin.write(msgspec.json.encode(str(file)) + b"\n")
             try:
-                answer, cause = await asyncio.wait_for(self._answer(), PATIENCE_SECONDS), "it crashes the engine"
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    answer, cause = await self._answer(), "it crashes the engine"
             except TimeoutError:
                 answer, cause = None, "it takes too long"
             if answer and answer.kind == "failed":

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from wechat_oracle.archive.transcripts import Medium, Transcripts
 from wechat_oracle.errors import UserError
 from wechat_oracle.media.backlog import PLURALS, held_up, missing_folder
 from wechat_oracle.media.engine import Engine, EngineError, UnreadableError
+from wechat_oracle.waiting import doze
 
 POLL_SECONDS = 3  # for what another process stores
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 15, 1800  # after a problem
@@ -72,8 +72,7 @@ class _Lane:
                 pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
             else:
                 pause, told = FIRST_PAUSE_SECONDS, None
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self.bell.wait(), POLL_SECONDS)
+                await doze(self.bell, POLL_SECONDS)
 
     async def catch_up(self, outcome: Outcome) -> None:
         self._reported_at = 0.0

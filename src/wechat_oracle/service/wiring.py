@@ -16,6 +16,7 @@ from wechat_oracle.service.agents import HOW_TO_ADD_A_KEY, open_agent
 from wechat_oracle.service.digests import digest_jobs
 from wechat_oracle.service.jobs import keep_running
 from wechat_oracle.service.learning import learning_jobs
+from wechat_oracle.service.openclaw import warn_if_unusable
 from wechat_oracle.service.sending import build_courier
 from wechat_oracle.service.settings import Settings
 
@@ -33,6 +34,7 @@ async def run_bot(settings: Settings, archive: Archive, listeners: list[Callable
                 for job in jobs:
                     tasks.create_task(keep_running(job))
                 logger.info("Answering to @{}; replies go to {}", settings.bot_name, settings.reply_backend)
+                await warn_if_unusable(settings)
                 if agent:
                     await agent.model.load()  # now, rather than while the first asker waits
                 else:

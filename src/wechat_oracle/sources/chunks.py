@@ -1,5 +1,6 @@
 """A file as a stream of batches. A large one is parsed in a second process, while this one writes."""
 
+import gc
 import multiprocessing
 import signal
 from collections.abc import Iterator
@@ -51,6 +52,7 @@ def chunks_of(reader: Reader, path: Path, zone: ZoneInfo) -> Iterator[Chunk]:
 
 def _send_chunks(reader: Reader, path: Path, zone: ZoneInfo, pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
+    gc.set_threshold(100_000)
     with suppress(BrokenPipeError):
         for chunk in _chunks(reader, path, zone):
             pipe.send_bytes(msgpack.encode(chunk))

@@ -12,10 +12,10 @@ from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.memory.study import Study
 from wechat_oracle.agent.tools import history
 from wechat_oracle.archive.learning import Learning
-from wechat_oracle.errors import UserError
 from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.message import Audience, Message
+from wechat_oracle.errors import UserError
 from wechat_oracle.llm.meter import OverBudgetError, Tab
 
 WIDTH = 1000

@@ -17,6 +17,7 @@ from wechat_oracle.sources.live.trouble import Trouble
 from wechat_oracle.sources.server import SourceError
 from wechat_oracle.sources.storing import store_with_media
 from wechat_oracle.sources.weflow.client import WeFlow
+from wechat_oracle.waiting import doze
 
 IDLE_SECONDS = 3
 
@@ -38,8 +39,7 @@ class Downloader:
             with trouble.reported("media"):
                 while await self.fetch_next(time.time()):
                     on_stored()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._bell.wait(), IDLE_SECONDS)
+            await doze(self._bell, IDLE_SECONDS)
 
     async def fetch_next(self, due_by: float) -> bool:
         """Fetch the files of one second of one chat. False: nothing is due."""

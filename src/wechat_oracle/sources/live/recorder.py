@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 
 from loguru import logger
 
@@ -12,6 +11,7 @@ from wechat_oracle.sources.live.feed import DAY, SWEEP_DAYS, Feed, Intake
 from wechat_oracle.sources.live.trouble import Trouble
 from wechat_oracle.sources.live.watchlist import Watchlist
 from wechat_oracle.sources.server import Event, Listing, SourceError
+from wechat_oracle.waiting import doze
 
 POLL_SECONDS = 3  # the account's own messages are never pushed
 RECENT_CHATS = 100  # a poll looks at this many, and once in SURVEY_SECONDS at all
@@ -92,8 +92,7 @@ class Recorder:
                     await asyncio.to_thread(self._intake.archive.progress.note_up_to_date, idle, int(now))
                 for waiting, since in list(self._wanted.items()):  # reads that failed
                     self._want(waiting, since)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._survey_now.wait(), POLL_SECONDS)
+            await doze(self._survey_now, POLL_SECONDS)
 
     def _check(self, chat: Listing, polled: float) -> None:
         if feed := self._feeds.get(chat.id):

@@ -37,7 +37,7 @@ class _Row(Struct, rename="camel", gc=False):
     local_type: int | None = None
     type: str | int | None = None
     content: str | None = None
-    is_send: bool | None = None
+    is_send: bool | float | None = None
     sender_username: MemberId | None = None
     sender_display_name: str | None = None
     sender_number: int | None = field(default=None, name="senderID")
