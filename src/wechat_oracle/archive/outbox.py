@@ -5,29 +5,47 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from wechat_oracle.archive.database import Database
+from wechat_oracle.archive.turns import TriggerKind
 from wechat_oracle.chat.ids import GroupKey, MemberKey, MsgId, TurnId
 from wechat_oracle.chat.incoming import Post
+from wechat_oracle.chat.mentions import with_mention
 from wechat_oracle.chat.message import Author, Visibility
+from wechat_oracle.chat.outcomes import Outcome
 
 Delivery = Literal["sent", "failed", "unconfirmed"]
 
 ECHO_SECONDS = 600  # how far WeChat's time for a message may be from ours
+_LATEST = "part_id > (SELECT max(part_id) FROM outbox) - 2000"
 _DREW_ON_HIDDEN = f"""EXISTS (SELECT 1 FROM turn_sources JOIN messages USING (msg_id)
                               WHERE turn_id = outbox.turn_id AND visibility >= {Visibility.WITHHELD:d})"""
 
 
 class Part(NamedTuple):
     id: int
+    turn: TurnId
     group: GroupKey
     asker: MemberKey | None
     mention: str
     body: str
     expires_at: float
+    reason: str | None  # why it waits
+    trigger_kind: TriggerKind
+    outcome: Outcome
     drew_on_hidden: bool
 
     @property
     def text(self) -> str:
-        return f"@{self.mention}\u2005{self.body}" if self.mention else self.body
+        return with_mention(self.mention, self.body)
+
+    @property
+    def uninvited(self) -> bool:
+        return self.trigger_kind in ("probability", "proactive_followup")
+
+
+class Holdup(NamedTuple):
+    state: Literal["queued", "failed", "unconfirmed"]
+    reason: str
+    parts: int
 
 
 class Outbox:
@@ -51,10 +69,31 @@ class Outbox:
 
     def queued(self) -> list[Part]:
         rows = self._db.rows(
-            f"""SELECT part_id, group_key, asker, mention, body, expires_at, {_DREW_ON_HIDDEN} FROM outbox
-                WHERE state IN ('queued', 'sending') AND state = 'queued' ORDER BY part_id"""
+            f"""SELECT part_id, turn_id, outbox.group_key, asker, mention, body, expires_at, reason, trigger_kind,
+                       outcome, {_DREW_ON_HIDDEN}
+                FROM outbox CROSS JOIN turns USING (turn_id)
+                WHERE outbox.state IN ('queued', 'sending') AND outbox.state = 'queued' ORDER BY part_id"""
         )
         return [Part(*row) for row in rows]
+
+    def unfinished(self, group: GroupKey) -> list[str]:
+        """The texts that may have been left in the group's input box."""
+        rows = self._db.rows(
+            f"""SELECT mention, body FROM outbox
+                WHERE {_LATEST} AND group_key = ? AND state IN ('queued', 'sending', 'unconfirmed')""",
+            group,
+        )
+        return [with_mention(*row) for row in rows]
+
+    def holdups(self, since: float) -> list[Holdup]:
+        """Parts that wait, and recent ones that did not surely go, counted by reason."""
+        rows = self._db.rows(
+            f"""SELECT state, coalesce(reason, ''), count(*) FROM outbox
+                WHERE {_LATEST} AND (state = 'queued' OR state IN ('failed', 'unconfirmed') AND expires_at >= ?)
+                GROUP BY 1, 2 ORDER BY max(part_id) DESC""",
+            since,
+        )
+        return [Holdup(*row) for row in rows]
 
     def sent_between(self, start: float, end: float) -> list[tuple[GroupKey, MemberKey | None]]:
         return self._db.rows("SELECT group_key, asker FROM outbox WHERE sent_at BETWEEN ? AND ?", start, end)
@@ -63,17 +102,29 @@ class Outbox:
         with self._db.write(durable=True):
             self._db.run("UPDATE outbox SET state = 'sending', sent_at = ? WHERE part_id = ?", now, part.id)
 
-    def finish(self, part: Part, delivery: Delivery, reason: str | None = None) -> None:
+    def hold(self, part: Part, reason: str) -> None:
+        """Only for a part that has surely not gone, even if it was begun."""
         with self._db.write():
             self._db.run(
-                "UPDATE outbox SET state = ?, reason = ? WHERE part_id = ? AND echo IS NULL", delivery, reason, part.id
+                "UPDATE outbox SET state = 'queued', sent_at = NULL, reason = ? WHERE part_id = ? AND echo IS NULL",
+                *(reason, part.id),
+            )
+
+    def finish(self, part: Part, delivery: Delivery, reason: str | None = None) -> None:
+        """The rest of a reply makes no sense without a part that failed, so it fails too."""
+        with self._db.write():
+            self._db.run(
+                """UPDATE outbox SET state = ?, reason = ? WHERE turn_id = ? AND echo IS NULL
+                   AND (part_id = ? OR ? AND part_id > ? AND state = 'queued')""",
+                *(delivery, reason, part.turn, part.id, delivery == "failed", part.id),
             )
 
     def abandon_interrupted(self) -> None:
         """A part that was on its way when we died may have gone out, so it is never sent again."""
         with self._db.write():
             self._db.run(
-                "UPDATE outbox SET state = 'unconfirmed' WHERE state IN ('queued', 'sending') AND state = 'sending'"
+                """UPDATE outbox SET state = 'unconfirmed', reason = 'The program stopped as it was being sent.'
+                   WHERE state IN ('queued', 'sending') AND state = 'sending'"""
             )
 
     def confirm_echoes(self, group: GroupKey, own: Mapping[MsgId, Post]) -> None:
@@ -90,7 +141,9 @@ class Outbox:
         for part_id, sent_at, mention, body, drew_on_hidden in waiting:
             for msg_id, post in unclaimed.items():
                 if abs(post.t - sent_at) <= ECHO_SECONDS and _repeats(post.body, mention, body):
-                    self._db.run("UPDATE outbox SET state = 'sent', echo = ? WHERE part_id = ?", msg_id, part_id)
+                    self._db.run(
+                        "UPDATE outbox SET state = 'sent', reason = NULL, echo = ? WHERE part_id = ?", msg_id, part_id
+                    )
                     self._db.run(
                         f"UPDATE messages SET author = {Author.BOT:d}, concealed = ? WHERE msg_id = ?",
                         *(int(Visibility.WITHHELD if drew_on_hidden else Visibility.VISIBLE), msg_id),

@@ -27,6 +27,11 @@ def status(as_json: JsonFlag = False) -> None:
         print(f"\nTo read: {unread.pictures:,} picture(s), {unread.voice_notes:,} voice note(s)")
     for problem in unread.problems:
         print(problem)
+    if found.replies:
+        print("\nReplies that wait, or did not surely go in the last day:")
+    for replies in found.replies:
+        reason = one_line(replies.reason) or "Next in line. They go while `run` or `dispatcher` is running."
+        print(f"  {replies.parts:,} {replies.state}: {reason}")
 
 
 def _size(size: int) -> str:

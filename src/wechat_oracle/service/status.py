@@ -19,18 +19,27 @@ class GroupStatus(Struct):
     disk_bytes: int  # its share of the database, and the files that it was first to bring
 
 
+class Undelivered(Struct):
+    state: str  # waiting, failed or unconfirmed. The last two go back a day
+    reason: str
+    parts: int
+
+
 class Status(Struct):
     path: str
     messages: int
     disk_bytes: int
     groups: list[GroupStatus]
     unread: Backlog
+    replies: list[Undelivered]
 
 
 def status_of(settings: Settings) -> Status:
     with archive_for_reading(settings) as archive, archive.db.read():
         groups, waiting, database = archive.groups.all(), archive.downloads.waiting(), archive.db.size()
         unread = media_backlog(settings, archive)
+        holdups = archive.outbox.holdups(since=archive.db.now() - 86_400)
+    replies = [Undelivered("waiting" if state == "queued" else state, why, parts) for state, why, parts in holdups]
     total = sum(group.messages for group in groups)
     listed = [
         GroupStatus(
@@ -40,4 +49,6 @@ def status_of(settings: Settings) -> Status:
         )
         for group in groups
     ]
-    return Status(str(archive.path), total, database + sum(group.media_bytes for group in groups), listed, unread)
+    return Status(
+        str(archive.path), total, database + sum(group.media_bytes for group in groups), listed, unread, replies
+    )

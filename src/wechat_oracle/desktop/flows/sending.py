@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from wechat_oracle.chat.mentions import with_mention
 from wechat_oracle.desktop.errors import DesktopError, TakenOverError
 from wechat_oracle.desktop.flows.input_box import InputBox
 from wechat_oracle.desktop.flows.mention import write_with_mention
@@ -17,7 +18,7 @@ class Letter(NamedTuple):
 
     @property
     def plain(self) -> str:
-        return f"@{self.mention}\u2005{self.body}" if self.mention else self.body
+        return with_mention(self.mention, self.body)
 
 
 class Sender:
