@@ -26,6 +26,12 @@ def start_logging(level: str, folder: Path | None = None, process: str = "", sin
             logger.add(folder / f"{process}.process.log", **ordinary, **_ROTATING)
 
 
+def keep_log(file: Path) -> None:
+    """Everything in one file, the journals too, for a program that has no data folder."""
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    logger.add(file, level="TRACE", **_NO_SECRETS, **_ROTATING)
+
+
 def _keep_journal(folder: Path, journal: Journal) -> None:
     logger.add(
         folder / journal,
