@@ -15,7 +15,7 @@ from wechat_oracle.errors import UserError
 from wechat_oracle.mcp.served import Served
 
 Chat = Annotated[str, Field(description="A group's id or name")]
-Since = Annotated[str, Field(description="A date or period, such as 2026-05-01 or 上周")]
+Period = Annotated[str, Field(description="Such as yesterday, last 3 days, 上周 or 2026-05")]
 About = Annotated[str, Field(description="Whom to answer, or what to say")]
 
 
@@ -24,18 +24,19 @@ class Prompts:
     served: Served
     wording: Wording
 
-    def catch_up(self, group: Chat, since: Since = "") -> str:
-        """What a group decided, what is still open and what needs you. By default, since yesterday."""
+    def catch_up(self, group: Chat, period: Period = "") -> str:
+        """What a group decided, what is still open and what needs you. By default, for today."""
+        period = period or self.wording.pick("今天", "today")
         with _told_to_the_client():
             chat = self.served.find(group).id
-            start = self.wording.minute(period_of(since or "yesterday", self.wording.zone).start)
+            period_of(period, self.wording.zone)
         return self._asking(
-            f"帮我看看群 {chat} 从 {start} 起聊了什么。用 search_group_messages 列出消息（不填 query，"
-            f"start_date 填 {start}），用 offset 翻页直到读完。然后分三部分告诉我：定下来的事、还没结论的事、"
-            "需要我回应的事。每条注明是谁、哪天说的。如果没读完，请说明读到了哪里。",
-            f"Catch me up on group {chat} since {start}. List the messages with search_group_messages (no query, "
-            f"start_date {start}) and page with offset to the end. Then tell me what was decided, what is still "
-            "open and what needs my answer, each with who said it and when. If you stop early, say where.",
+            f"帮我看看群 {chat} 聊了什么。用 read_period 读消息（period 填“{period}”），用 offset 翻页直到读完。"
+            "然后分三部分告诉我：定下来的事、还没结论的事、需要我回应的事。每条注明是谁、哪天说的。"
+            "如果没读完，请说明读到了哪里。",
+            f"Catch me up on group {chat}. Read the messages with read_period (period: {period}) and page with "
+            "offset to the end. Then tell me what was decided, what is still open and what needs my answer, each "
+            "with who said it and when. If you stop early, say where.",
         )
 
     def draft_reply(self, group: Chat, about: About = "") -> str:
