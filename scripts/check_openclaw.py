@@ -27,7 +27,7 @@ from install import ROOT
 sys.path.insert(0, str(ROOT / "tests"))
 
 from conversation import BOT, OTHER_GROUP, Conversation
-from harness import GROUP, GROUP_NAME, Process, eventually, stored
+from harness import GROUP, GROUP_NAME, Process, Result, eventually, stored
 from standins.model import Request
 from standins.openclaw import Provider, tool
 from standins.weflow import WeFlow
@@ -44,8 +44,9 @@ def check(title: str, passed: object, seen: object) -> None:
     failures.extend([] if passed else [title])
 
 
-def oracle(*arguments: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([sys.executable, "-m", "wechat_oracle", *arguments], capture_output=True, encoding="utf-8")
+def oracle(*arguments: str) -> Result:
+    ran = subprocess.run([sys.executable, "-m", "wechat_oracle", *arguments], capture_output=True, encoding="utf-8")
+    return Result(ran.returncode, ran.stdout, ran.stderr)
 
 
 def openclaw(*arguments: str) -> list[str]:
@@ -171,7 +172,7 @@ def converse(chat: Conversation, provider: Provider) -> None:
 
     provider.script(tool("read_group_memory"), tool("update_group_memory", notes_text="集合地点是东门"))
     ran = oracle("agent", "lurk", GROUP)
-    check("lurk writes the memory", "集合地点是东门" in oracle("agent", "show", GROUP).stdout, ran.stdout + ran.stderr)
+    check("lurk writes the memory", "集合地点是东门" in oracle("agent", "show", GROUP).out, ran.out + ran.err)
 
     provider.script("巴黎。")
     chat.say("/ask 法国的首都是哪里")
@@ -182,17 +183,17 @@ def converse(chat: Conversation, provider: Provider) -> None:
 def run_checks(provider: Provider, chat: Conversation) -> None:
     chat.say("周六八点半在东门集合")
     chat.say("暗号是芝麻开门", group=OTHER_GROUP)
-    oracle("ingest", "history").check_returncode()
+    oracle("ingest", "history")
     ran = oracle("agent", "ask", GROUP_NAME, "在吗")
-    check("an agent with default tools is refused", ran.returncode == 1 and "shell" in ran.stderr, ran.stderr)
-    patch = oracle("openclaw", "config").stdout
+    check("an agent with default tools is refused", ran.code == 1 and "shell" in ran.err, ran.err)
+    patch = oracle("openclaw", "config").out
     subprocess.run(openclaw("config", "patch", "--stdin"), input=patch, encoding="utf-8", check=True)
     ran = oracle("openclaw", "mcp-test")
-    check("openclaw mcp-test", ran.returncode == 0 and not ran.stderr, ran.stderr)
+    check("openclaw mcp-test", ran.code == 0 and not ran.err, ran.err)
     with running_gateway():
         provider.script("pong")
         ran = oracle("openclaw", "ping")
-        check("openclaw ping", ran.returncode == 0, ran.stderr)
+        check("openclaw ping", ran.code == 0, ran.err)
         bot = chat.start()
         try:
             converse(chat, provider)
@@ -207,7 +208,7 @@ def main() -> None:
     os.environ["PATH"] = node_programs.install("openclaw", PACKAGE)
     with TemporaryDirectory(ignore_cleanup_errors=True) as home, chdir(home), Provider() as model, WeFlow() as weflow:
         prepare(Path(home), model, weflow)
-        run_checks(model, Conversation(weflow, Process))
+        run_checks(model, Conversation(weflow, Process, oracle))
     sys.exit(f"{len(failures)} check(s) failed." if failures else 0)
 
 
