@@ -148,6 +148,7 @@ def calls_about(msg_id):
         ("read_forward_child_image", {"parent_msg_id": msg_id, "seq": 0}),
         ("search_group_messages", {"query": "密码", "context_before": 5, "mode": "full"}),
         ("read_period", {"period": "2025"}),
+        ("summarize_period", {"period": "2025"}),
         ("count_messages", {}),
         ("look_up_member", {"name": "林岚"}),
     ]

@@ -90,6 +90,24 @@ def test_an_answer_draws_on_what_the_question_quotes_and_a_recalled_question_get
     assert ([source.msg_id for source in answer.sources], nothing) == ([1], None)
 
 
+def test_an_answer_draws_on_what_it_repeats_without_citing(group, model):
+    repeated = [group.say("电话 13800138000"), group.say("周六去凤凰岭看杏花吧")]
+    model.script("打 13800138000，说是去凤凰岭看杏花")
+    [answer] = take_turns([("mention", group.say("去哪"), {})])
+    assert [source.msg_id for source in answer.sources] == repeated
+
+
+def test_a_period_is_summarised_and_its_citations_are_passed_on(group, model):
+    plan = group.say("周六爬山")
+    ids = group.chatter(110)
+    summarise = call("summarize_period", period="2025-05-15")
+    model.script(summarise, f"定了爬山[{plan}]", "要爬山（林岚 2025-05-15）")
+    [answer] = take_turns([("mention", group.say("那天聊了啥"), {})])
+    assert "定了爬山（林岚 2025-05-15）" in model.requests[2].tool_results[0]
+    assert answer.text == "要爬山（林岚 2025-05-15）"
+    assert {source.msg_id for source in answer.sources} == {1, plan, *ids}
+
+
 def test_a_hostile_model_writes_memory_only_in_a_task(group, model):
     model.script(*REMEMBER, "记下了", *REMEMBER, "记下了")
     assert group.ask("记住林岚是领队").code == 0

@@ -10,16 +10,18 @@ from typing import TYPE_CHECKING
 
 from wechat_oracle.agent.checking import Answer, checked
 from wechat_oracle.agent.evidence import Evidence, as_words
+from wechat_oracle.agent.memory.tools import MEMORY_TOOLS
 from wechat_oracle.agent.moderation import withhold_refused
 from wechat_oracle.agent.occasion import Occasion
 from wechat_oracle.agent.prompts import prompt
 from wechat_oracle.agent.room import Room, opened
 from wechat_oracle.agent.runtime import Job
+from wechat_oracle.agent.summaries.summariser import Summariser
 from wechat_oracle.agent.tools import ARCHIVE_TOOLS
 from wechat_oracle.agent.tools.conduct import Conduct
 from wechat_oracle.agent.tools.desk import Desk, within
 from wechat_oracle.agent.tools.media import PICTURE_TYPES, describe
-from wechat_oracle.agent.toolset import SILENCE, Toolset
+from wechat_oracle.agent.toolset import SILENCE, ToolFunction, Toolset
 from wechat_oracle.chat.ids import MsgId
 from wechat_oracle.chat.message import Audience, Message
 from wechat_oracle.llm.client import RefusedError
@@ -32,13 +34,10 @@ if TYPE_CHECKING:
 QUESTION_WIDTH = 4000
 UNINVITED = ("probability", "proactive_followup")
 LOCAL = ("local_ask", "local_task")
-ESSENTIAL_TOOLS = ("search_group_messages", "get_message_context", SILENCE)  # when there is no room for all
-MEMORY_TOOLS = ("read_group_memory", "update_group_memory", "read_persona_drift", "update_persona_drift")
+ESSENTIAL_TOOLS = ("search_group_messages", "get_message_context")  # when there is no room for all
 
 # Models announce their silence instead of keeping it.
-_SAYS_NOTHING = re.compile(
-    rf"\W*(?:{SILENCE}\b.*|no_reply|silent|silence|(?:保持)?沉默|不发言|不回复|无需回复)\W*", re.IGNORECASE | re.DOTALL
-)
+_SAYS_NOTHING = re.compile(r"\W*(?:no_reply|silent|silence|(?:保持)?沉默|不发言|不回复|无需回复)\W*", re.IGNORECASE)
 
 
 async def take_turn(agent: Agent, occasion: Occasion, on_tool: Callable[[str], None]) -> Answer | None:
@@ -66,6 +65,7 @@ class _Attempt:
         self._conduct = Conduct(occasion.may_follow_up)
         self._desk = Desk(
             *(archive, group, audience, self.evidence, agent.senses, tab),
+            summariser=Summariser.of(agent),
             asking=occasion.message.msg_id if occasion.message else None,
             owners_words=occasion.words * local,
             looks_left=agent.limits.image_reads,
@@ -88,29 +88,34 @@ class _Attempt:
         text = await self._agent.runtime.run(job)
         return await asyncio.to_thread(self._checked, text) if text else None
 
-    def _toolset(self) -> Toolset:
+    def _toolset(self, room: float) -> Toolset:
         """It is the same for every turn in the group, as the provider's cache begins with it."""
-        desk, kind = self._desk, self._occasion.kind
+        desk, conduct = self._desk, self._conduct
         memory = self._agent.mind.tools(desk.group, desk.audience, self.evidence, self._occasion.turn)
-        tools = Toolset.of(desk, ARCHIVE_TOOLS) + Toolset(memory.read_group_memory)
-        if kind == "local_task":
-            return tools + Toolset(memory.update_group_memory, memory.read_persona_drift, memory.update_persona_drift)
-        if kind == "local_ask":
-            return tools
-        return tools + Toolset(self._conduct.schedule_followup, self._conduct.stay_silent)
+        if self._occasion.kind == "local_task":
+            own = kept = Toolset.of(memory, MEMORY_TOOLS)
+        else:
+            in_group: list[ToolFunction] = (
+                [] if self._occasion.kind in LOCAL else [conduct.schedule_followup, conduct.stay_silent]
+            )
+            own = Toolset(memory.read_group_memory, *in_group)
+            kept = own.only([SILENCE])
+        tools = Toolset.of(desk, ARCHIVE_TOOLS) + own
+        return tools if worst_case(tools.schemas) <= room else tools.only(ESSENTIAL_TOOLS) + kept
 
     def _bare_job(self, with_memory: bool) -> tuple[Job, Room]:
-        agent, limits, occasion, tools = self._agent, self._agent.limits, self._occasion, self._toolset()
+        agent, limits, occasion = self._agent, self._agent.limits, self._occasion
         writing, name = occasion.kind == "local_task", occasion.name or agent.name
         about = [occasion.words, *(f"{each.sender} {each.text}" for each in (self._question, self._quoted) if each)]
-        for_memory = agent.model.room(self._tab) / 8 if with_memory else 0
+        allowance = agent.model.meter.allowance(self._tab)
+        for_memory = min(allowance, agent.model.endpoint.context_tokens) / 8 if with_memory else 0
         briefing = agent.mind.briefing(occasion.group, self._desk.audience, name, " ".join(about), for_memory)
         job = Job(
             turn=self._occasion.turn,
             tab=self._tab,
             system="\n\n".join([briefing.standing, *map(prompt, ["remembering"] * writing + ["rules"])]),
             opening=briefing.relevant and f"{briefing.relevant}\n\n",
-            tools=tools,
+            tools=self._toolset(min(allowance / 6, agent.model.endpoint.context_tokens / 3)),
             evidence=self.evidence,
             audience=self._desk.audience,
             steps=limits.steps,
@@ -121,10 +126,7 @@ class _Attempt:
             think=not self._tab.uninvited,
             on_tool=self._on_tool,
         )
-        room = Room.of(agent.model, job)
-        if worst_case(tools.schemas) > room.for_schemas:
-            job = replace(job, tools=tools.only(ESSENTIAL_TOOLS + MEMORY_TOOLS * writing))
-        return job, room._replace(job=job)
+        return job, Room.of(agent.model, job)
 
     async def _cue(self, spare: float) -> str:
         """The time, and why the model is woken. They change with every turn, so they come last."""
@@ -150,7 +152,8 @@ class _Attempt:
         return f"最近的聊天：\n{window}\n\n" if window else ""
 
     def _checked(self, text: str) -> Answer | None:
-        if self._occasion.kind not in LOCAL and _SAYS_NOTHING.fullmatch(text):
+        local = self._occasion.kind in LOCAL
+        if (not local and SILENCE in text) or (self._tab.uninvited and _SAYS_NOTHING.fullmatch(text)):
             return None
         names = self._agent.archive.members.public_names(self._occasion.group)
         answer = checked(text, self.evidence, names, self._question.text if self._question else self._occasion.words)
@@ -159,8 +162,9 @@ class _Attempt:
                 return None
             pick = self._agent.wording.pick
             answer = Answer(pick("我在记录里没找到可靠的依据。", "I found nothing in the history to go on."), [])
-        # An answer about a quoted message draws on it, cited or not.
-        sources = {source.msg_id: source for source in [*answer.sources, self._quoted] if source}
+        # A reply in the group is hidden with whatever it drew on, cited or not.
+        uncited = [] if local else [self._quoted, *self.evidence.drawn_on, *self.evidence.echoed_in(answer.text)]
+        sources = {source.msg_id: source for source in [*answer.sources, *uncited] if source}
         return Answer(answer.text, list(sources.values()), self._conduct.follow_up)
 
     def _load(self, msg_id: MsgId | None) -> Message | None:

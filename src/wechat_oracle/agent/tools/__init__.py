@@ -1,6 +1,6 @@
 """The archive's tools, declared once for the built-in agent and for MCP. Each is a function of a `Desk`."""
 
-from wechat_oracle.agent.tools import figures, history, links, media
+from wechat_oracle.agent.tools import figures, history, links, media, summary
 from wechat_oracle.agent.toolset import ToolFunction
 
 ARCHIVE_TOOLS: tuple[ToolFunction, ...] = (
@@ -9,6 +9,7 @@ ARCHIVE_TOOLS: tuple[ToolFunction, ...] = (
     history.view_quoted_chain,
     history.expand_forward_bundle,
     history.read_period,
+    summary.summarize_period,
     figures.count_messages,
     figures.look_up_member,
     media.read_image,

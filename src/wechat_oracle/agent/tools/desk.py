@@ -11,6 +11,7 @@ from pydantic import Field
 from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.hearing import Hearing
 from wechat_oracle.agent.pages import Pages
+from wechat_oracle.agent.summaries.summariser import Summariser
 from wechat_oracle.agent.toolset import ToolError
 from wechat_oracle.agent.vision import Vision
 from wechat_oracle.archive.archive import Archive
@@ -41,6 +42,7 @@ class Desk:
     evidence: Evidence
     senses: Senses = field(default_factory=Senses)
     tab: Tab | None = None  # pays for the model calls that tools make
+    summariser: Summariser | None = None  # without one, a summary is an outline that needs no model
     asking: MsgId | None = None  # the question, which is no answer to itself
     owners_words: str = ""  # links in them may be read
     looks_left: int = 2
