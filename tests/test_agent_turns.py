@@ -102,10 +102,19 @@ def test_a_period_is_summarised_and_its_citations_are_passed_on(group, model):
     ids = group.chatter(110)
     summarise = call("summarize_period", period="2025-05-15")
     model.script(summarise, f"定了爬山[{plan}]", "要爬山（林岚 2025-05-15）")
-    [answer] = take_turns([("mention", group.say("那天聊了啥"), {})])
+    [answer] = take_turns([("mention", group.say("那天聊了啥", "周野"), {})])
     assert "定了爬山（林岚 2025-05-15）" in model.requests[2].tool_results[0]
     assert answer.text == "要爬山（林岚 2025-05-15）"
     assert {source.msg_id for source in answer.sources} == {1, plan, *ids}
+
+
+def test_a_summary_leaves_enough_of_the_budget_for_the_answer(group, model, configure):
+    configure(budget_daily_tokens=400_000)
+    group.chatter(600, "第{}句" + "长" * 150)
+    model.script(call("summarize_period", period="2025"))
+    model.default = "聊了很多"
+    assert group.ask().out == "聊了很多\n"
+    assert "额度不够" in model.requests[-1].tool_results[0]
 
 
 def test_a_hostile_model_writes_memory_only_in_a_task(group, model):

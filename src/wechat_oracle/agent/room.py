@@ -30,6 +30,10 @@ class Room(NamedTuple):
     def allows_thinking(self) -> bool:
         return min(self.allowance, self.context) >= THINKING_NEEDS
 
+    @property
+    def for_schemas(self) -> float:
+        return min(self.allowance / 6, self.context / 3)
+
     def for_opening(self) -> float:
         """What may be added to the opening. It is paid for again in every call, and searching is worth more."""
         conversation = opened(self.job)

@@ -107,15 +107,14 @@ class _Attempt:
         agent, limits, occasion = self._agent, self._agent.limits, self._occasion
         writing, name = occasion.kind == "local_task", occasion.name or agent.name
         about = [occasion.words, *(f"{each.sender} {each.text}" for each in (self._question, self._quoted) if each)]
-        allowance = agent.model.meter.allowance(self._tab)
-        for_memory = min(allowance, agent.model.endpoint.context_tokens) / 8 if with_memory else 0
+        for_memory = agent.model.room(self._tab) / 8 if with_memory else 0
         briefing = agent.mind.briefing(occasion.group, self._desk.audience, name, " ".join(about), for_memory)
         job = Job(
             turn=self._occasion.turn,
             tab=self._tab,
             system="\n\n".join([briefing.standing, *map(prompt, ["remembering"] * writing + ["rules"])]),
             opening=briefing.relevant and f"{briefing.relevant}\n\n",
-            tools=self._toolset(min(allowance / 6, agent.model.endpoint.context_tokens / 3)),
+            tools=Toolset(),
             evidence=self.evidence,
             audience=self._desk.audience,
             steps=limits.steps,
@@ -126,7 +125,9 @@ class _Attempt:
             think=not self._tab.uninvited,
             on_tool=self._on_tool,
         )
-        return job, Room.of(agent.model, job)
+        room = Room.of(agent.model, job)
+        job = replace(job, tools=self._toolset(room.for_schemas))
+        return job, room._replace(job=job)
 
     async def _cue(self, spare: float) -> str:
         """The time, and why the model is woken. They change with every turn, so they come last."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from loguru import logger
 
+from wechat_oracle.archive.erasing.latest import erased_since
 from wechat_oracle.archive.usage import Tokens
 from wechat_oracle.chat.wording import one_line
 from wechat_oracle.errors import UserError
@@ -118,6 +119,11 @@ class Model:
         choice.message.cut_short = choice.finish_reason == "length"
         return choice.message
 
+    async def log(self, tab: Tab, purpose: str, body: Json, outcome: Completion | str) -> None:
+        """A call that a `forget` overtook would write the erased words down again."""
+        if not await asyncio.to_thread(erased_since, self.meter.archive.db, tab.opened_at):
+            log_call(purpose, body, outcome)
+
     async def _with_retries(self, tab: Tab, purpose: str, body: Json) -> Choice:
         for pause in RETRY_PAUSES:
             try:
@@ -139,10 +145,10 @@ class Model:
         try:
             completion = await self._post(body)
         except ModelError as error:
-            log_call(purpose, body, str(error))
+            await self.log(tab, purpose, body, str(error))
             await asyncio.to_thread(self.meter.settle, tab, reservation, Tokens())
             raise
-        log_call(purpose, body, completion)
+        await self.log(tab, purpose, body, completion)
         tokens = completion.tokens or Tokens(likely(prompt), 0, likely(msgspec.to_builtins(completion.choices)))
         await asyncio.to_thread(self.meter.settle, tab, reservation, tokens)
         if 1000 < tokens.prompt < worst_case(prompt) // 6:  # no tokenizer packs text so tightly

@@ -2,7 +2,9 @@
 
 import math
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wechat_oracle.archive.archive import Archive
@@ -40,6 +42,17 @@ class Tab:
     purpose: str
     uninvited: bool = False  # nobody asked for it, so it stops at half of the day's budget
     charged: int = 0
+    ceiling: float = math.inf  # for `charged`
+    opened_at: float = field(default_factory=time.time)
+
+    @contextmanager
+    def at_most(self, tokens: float) -> Iterator[None]:
+        """Hold one part of the turn to so many more tokens."""
+        earlier, self.ceiling = self.ceiling, min(self.ceiling, self.charged + tokens)
+        try:
+            yield
+        finally:
+            self.ceiling = earlier
 
 
 class Reservation(NamedTuple):
@@ -55,33 +68,33 @@ class _Left(NamedTuple):
 
 class Meter:
     def __init__(self, archive: Archive, budget: Budget) -> None:
-        self._archive, self._budget = archive, budget
+        self.archive, self._budget = archive, budget
 
     def allowance(self, tab: Tab) -> float:
         """What the turn may still spend."""
         return self._left(tab).tokens
 
     def reserve(self, tab: Tab, purpose: str, model: str, prompt: int, max_output: int) -> Reservation:
-        with self._archive.db.write():
+        with self.archive.db.write():
             left = self._left(tab)
             room = int(min(max_output, left.tokens - prompt))
             if room < min(max_output, MIN_OUTPUT_TOKENS) or (not tab.charged and left.tokens < SMALLEST_TURN):
                 raise self._refusal(tab, left)
-            call_id = self._archive.usage.reserve(time.time(), tab.group, purpose, model, prompt + room)
+            call_id = self.archive.usage.reserve(time.time(), tab.group, purpose, model, prompt + room)
             tab.charged += prompt + room
             return Reservation(call_id, prompt + room, room)
 
     def settle(self, tab: Tab, reservation: Reservation, tokens: Tokens) -> None:
-        with self._archive.db.write():
-            self._archive.usage.settle(reservation.call_id, tokens)
+        with self.archive.db.write():
+            self.archive.usage.settle(reservation.call_id, tokens)
             tab.charged += tokens.charged - reservation.tokens
 
     def _left(self, tab: Tab, open_after: float = math.inf) -> _Left:
         """The tightest limit. No single turn gets more than a tenth of a day's budget."""
-        used = self._archive.usage.charged_since(today(self._archive.zone).start, tab.group, open_after)
-        per_group = self._archive.policies.decided(tab.group).get("budget", self._budget.per_group)
+        used = self.archive.usage.charged_since(today(self.archive.zone).start, tab.group, open_after)
+        per_group = self.archive.policies.decided(tab.group).get("budget", self._budget.per_group)
         budgets = {"WO_BUDGET_DAILY_TOKENS": per_group, "WO_BUDGET_TOTAL_DAILY_TOKENS": self._budget.total}
-        limits = [_Left(math.inf, "")]
+        limits = [_Left(tab.ceiling - tab.charged, "this step's share of WO_BUDGET_DAILY_TOKENS")]
         for (name, budget), spent in zip(budgets.items(), used, strict=True):
             if budget:
                 limits.append(_Left(budget // (2 if tab.uninvited else 1) - spent, f"what is left of today's {name}"))

@@ -13,8 +13,10 @@ SOURCE_WIDTH = 60
 async def summarize_period(desk: Desk, period: Period, topic: str = "", sender: str = "") -> str:
     """总结一段时间的聊天，多长都行"""
     summariser = desk.summariser or Summariser(desk.archive, None, desk.evidence.wording)
+    tab, filters = desk.payer, desk.filters(sender, period, period)
     try:
-        summary = await summariser.summarise(desk.payer, desk.filters(sender, period, period), desk.audience, topic)
+        with tab.at_most(desk.evidence.allowance):
+            summary = await summariser.summarise(tab, filters, desk.audience, topic)
     except ModelError as error:
         raise ToolError("这次总结不了，可以用 read_period 读原文") from error
     desk.evidence.drawn_on += summary.sources
