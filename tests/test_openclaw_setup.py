@@ -1,6 +1,5 @@
 """Setting OpenClaw up, and refusing an agent that could do more than use our tools."""
 
-import asyncio
 import json
 
 import pytest
@@ -9,9 +8,6 @@ from asking import group_fixture  # noqa: F401
 from openclaw_rig import claw_fixture  # noqa: F401
 from standins.openclaw import patched
 from wechat_oracle.agent.openclaw.policy import dangers, entry
-from wechat_oracle.errors import UserError
-from wechat_oracle.service.openclaw import build_guard
-from wechat_oracle.service.settings import load_settings
 
 
 def agent(**entry):
@@ -66,17 +62,14 @@ def test_a_policy_written_by_hand_is_accepted(group, claw, tools):
     assert group.ask().out == "八点半\n"
 
 
-def test_openclaw_is_asked_again_only_after_its_configuration_is_edited(claw):
-    async def scene(guard):
-        await guard.check()
-        asked = claw.times_asked
-        await guard.check()
-        assert claw.times_asked == asked
-        claw.patch(agent(tools=None))
-        with pytest.raises(UserError, match="shell"):
-            await guard.check()
-
-    asyncio.run(scene(build_guard(load_settings())))
+def test_openclaw_is_asked_again_only_after_its_configuration_is_edited(group, claw):
+    group.ask()
+    asked = claw.times_asked
+    group.ask()
+    assert (claw.times_asked, len(claw.runs)) == (asked, 2)
+    claw.patch(agent(tools=None))
+    assert "shell" in group.ask().err
+    assert len(claw.runs) == 2
 
 
 def test_a_policy_that_cannot_be_read_counts_as_unrestricted(group, claw, configure):

@@ -53,7 +53,7 @@ def mcp_test() -> None:
     start_logging(settings.log_level)
     with archive_for_reading(settings) as archive:
         try:
-            if not (entry := server_of(asyncio.run(build_guard(settings).config()))):
+            if not (entry := server_of(build_guard(settings).config())):
                 raise UserError(f"OpenClaw does not know our server yet. {APPLY_CONFIG}")
         except UserError as error:
             note(f"{error}\nTrying the entry that `openclaw config` prints instead.")

@@ -1,6 +1,8 @@
 """OpenClaw's gateway, built from the settings, and the checks on it."""
 
+import asyncio
 import time
+from functools import cache
 from pathlib import Path
 
 from loguru import logger
@@ -19,9 +21,11 @@ from wechat_oracle.service.settings import Settings
 
 PING_TOKENS = 1000  # for a model that thinks first
 
+_shared_guard = cache(Guard)  # so that the check at the start spares the first asker the wait
+
 
 def build_guard(settings: Settings) -> Guard:
-    return Guard(settings.openclaw_command, settings.openclaw_gateway_url, settings.openclaw_agent_id)
+    return _shared_guard(settings.openclaw_command, settings.openclaw_gateway_url, settings.openclaw_agent_id)
 
 
 def build_gateway(settings: Settings, meter: Meter) -> Gateway:
@@ -46,8 +50,8 @@ async def check_openclaw(settings: Settings, archive: Archive) -> str:
     agent = settings.openclaw_agent_id
     if gateway.endpoint.model not in await gateway.agents():
         raise UserError(f"OpenClaw's gateway is running, but has no agent '{agent}'. {APPLY_CONFIG}")
-    await gateway.guard.check()
-    if not policy.server_of(await gateway.guard.config()):
+    await asyncio.to_thread(gateway.guard.check)
+    if not policy.server_of(await asyncio.to_thread(gateway.guard.config)):
         raise UserError(f"OpenClaw has no MCP server '{policy.SERVER}', so '{agent}' cannot search. {APPLY_CONFIG}")
     began, asked = time.monotonic(), [{"role": "user", "content": "Answer with the one word: pong"}]
     if not (await gateway.complete(Tab(GroupKey(0), "check"), asked, PING_TOKENS)).text:
@@ -59,6 +63,6 @@ async def warn_if_unusable(settings: Settings) -> None:
     """At the start, rather than when the first member asks."""
     if settings.agent_backend == "openclaw":
         try:
-            await build_guard(settings).check()
+            await asyncio.to_thread(build_guard(settings).check)
         except UserError as error:
             logger.error("{}", error)

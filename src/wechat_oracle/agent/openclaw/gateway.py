@@ -59,7 +59,7 @@ class Gateway(Model):
 
     async def open_bill(self, tab: Tab, messages: Sequence[Json], max_tokens: int, purpose: str = "") -> Bill:
         """Nothing is sent without a bill, and none is opened for an agent that is not restricted."""
-        await self.guard.check()
+        await asyncio.to_thread(self.guard.check)
         return await Bill.open(self.meter, tab, purpose or tab.purpose, self.endpoint.model, messages, max_tokens)
 
     async def send(self, bill: Bill, messages: Sequence[Json], token: str = "") -> Said:

@@ -1,11 +1,13 @@
 """Refusing to use an agent until OpenClaw's own command has shown that it is restricted."""
 
-import asyncio
 import json
 import re
 import shutil
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,16 +28,16 @@ class Guard:
         self._command, self._url, self._agent_id = command, gateway_url, agent_id
         self._file: Path | None = None
         self._known: tuple[bytes | None, Json] = None, {}
-        self._reading = asyncio.Lock()
+        self._reading = threading.Lock()
 
-    async def check(self) -> None:
+    def check(self) -> None:
         """Raises unless it is safe to send group text to the agent."""
         if not is_loopback(self._url):
             raise ModelError(
                 "The tools of an OpenClaw on another machine cannot be checked, and it could not call ours. "
                 "Point WO_OPENCLAW_GATEWAY_URL at a gateway on 127.0.0.1."
             )
-        config, address = await self.config(), urlsplit(self._url)
+        config, address = self.config(), urlsplit(self._url)
         if foreign(config, address.port or {"http": 80, "https": 443}[address.scheme]):
             raise ModelError(
                 f"`{self._command}` is set up for another gateway, so the tools at {self._url} cannot be checked. "
@@ -44,15 +46,15 @@ class Guard:
         if danger := next(dangers(config, self._agent_id), None):
             raise ModelError(f"OpenClaw's agent '{self._agent_id}' {danger}, so it is not used. {APPLY_CONFIG}")
 
-    async def config(self) -> Json:
+    def config(self) -> Json:
         """The gateway takes up an edit at once, so we do too. Asking takes seconds, so only after an edit."""
-        async with self._reading:
+        with self._reading:
             with suppress(KeyError, TypeError):
-                self._file = self._file or Path((await self._ask("file"))["path"])
-            version = await asyncio.to_thread(self._version)
-            if version is None or version != self._known[0]:
-                values = await asyncio.gather(*(self._ask("get", section) for section in SECTIONS))
-                self._known = version, dict(zip(SECTIONS, values, strict=True))
+                self._file = self._file or Path(self._ask("file")["path"])
+            if (version := self._version()) is None or version != self._known[0]:
+                with ThreadPoolExecutor() as pool:
+                    values = pool.map(partial(self._ask, "get"), SECTIONS)
+                    self._known = version, dict(zip(SECTIONS, values, strict=True))
             return self._known[1]
 
     def _version(self) -> bytes | None:
@@ -62,7 +64,7 @@ class Guard:
                 return text
         return None
 
-    async def _ask(self, *words: str) -> Any:
+    def _ask(self, *words: str) -> Any:
         if not (program := shutil.which(self._command)):
             raise ModelError(
                 f"The command `{self._command}` was not found, so the agent's tools cannot be checked. "
@@ -70,9 +72,7 @@ class Guard:
             )
         command = [program, "config", *words, "--json"]
         try:
-            ran = await asyncio.to_thread(
-                subprocess.run, command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE_SECONDS
-            )
+            ran = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE_SECONDS)
             if ran.returncode == 0:
                 return json.loads(ran.stdout)
             if _UNSET.search(said := (ran.stdout + ran.stderr).decode(errors="replace")):
