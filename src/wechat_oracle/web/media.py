@@ -51,9 +51,9 @@ def _carrier(visit: Visit) -> Message | Forwarded:
 def _as_wav(path: Path) -> bytes:
     """No browser plays SILK, which is WeChat's own format."""
     try:
-        from wechat_oracle.media import audio
+        from wechat_oracle.media.audio import RATE, decode
 
-        samples = audio.decode(path)
+        samples = decode(path)
     except ImportError:
         raise RequestError(
             "Playing this format needs the `speech` extra. Run `python scripts/install.py speech`.",
@@ -62,6 +62,6 @@ def _as_wav(path: Path) -> bytes:
     except Exception as error:  # a decoder may raise anything for a damaged file
         raise RequestError(f"This voice note cannot be played: {error}.", "这条语音的文件已损坏，无法播放") from error
     with wave.open(result := io.BytesIO(), "wb") as sound:
-        sound.setparams((1, 2, audio.RATE, 0, "NONE", ""))
+        sound.setparams((1, 2, RATE, 0, "NONE", ""))
         sound.writeframes((samples * 32768).astype("<i2").tobytes())
     return result.getvalue()

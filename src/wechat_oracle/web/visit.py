@@ -15,6 +15,7 @@ from wechat_oracle.errors import RequestError
 from wechat_oracle.service.settings import Settings
 from wechat_oracle.web.rendering import render
 
+PREVIEWED_GROUPS = 50
 _LANGUAGES: dict[str, Language] = {"zh": "zh", "en": "en"}
 
 
@@ -66,7 +67,8 @@ class Visit:
 
     def page(self, template: str, status: int = 200, **context: object) -> HTMLResponse:
         """A page beside the list of groups, and under its group's tabs."""
-        latest = {group.key: self.archive.messages.recent(group.key, 1, Audience.OWNER) for group in self.groups}
+        recent = self.archive.messages.recent
+        latest = {group.key: recent(group.key, 1, Audience.OWNER) for group in self.groups[:PREVIEWED_GROUPS]}
         group = self.group if self.in_group else None
         return self.bare_page(template, status, groups=self.groups, latest=latest, group=group, **context)
 

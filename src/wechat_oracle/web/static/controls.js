@@ -1,7 +1,6 @@
 // Buttons, pictures, voice notes and keys.
 import { complain, pageIn } from "./shared.js";
 
-const root = document.documentElement;
 const lightbox = document.querySelector(".lightbox");
 
 function on(type, selector, handle) {
@@ -31,8 +30,10 @@ on("click", "[data-switch-language]", (button) => {
 });
 
 on("click", "[data-switch-theme]", () => {
-  const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  prefer("theme", (root.dataset.theme = dark ? "light" : "dark"));
+  const sheet = document.querySelector("link[media]");
+  const wasDark = matchMedia(sheet.media).matches;
+  sheet.media = wasDark ? "not all" : "all";
+  prefer("theme", wasDark ? "light" : "dark");
 });
 
 // An answer takes a while and costs money, so a question goes once.

@@ -64,8 +64,9 @@ async function fill() {
 async function follow() {
   if (document.hidden || !link("next")?.hidden || !atBottom()) return;
   await alone(async () => {
+    const newest = end("next");
     await extend("next");
-    if (scrollY + 2 * innerHeight > document.documentElement.scrollHeight) toBottom();
+    if (end("next") !== newest) toBottom();
   }).catch(() => {}); // nobody asked, so nobody is told
 }
 
