@@ -10,6 +10,11 @@ import pytest
 from standins.model import call, error
 
 
+@pytest.fixture(autouse=True)
+def without_ocr(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rapidocr", None)  # reading the chat's picture takes seconds
+
+
 @pytest.fixture
 def scratch(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("scratch")
