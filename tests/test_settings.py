@@ -1,10 +1,14 @@
 """Settings as people write and save them."""
 
+import os
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from wechat_oracle.service.settings import load_settings
+from wechat_oracle.errors import UserError
+from wechat_oracle.service.settings import env_file, load_settings
 
 
 @pytest.mark.parametrize(
@@ -75,3 +79,30 @@ def test_a_line_that_would_be_misread_is_refused(cli, line):
 
     assert (code, len(err.splitlines())) == (1, 1)
     assert "WO_REPLY" in err or "WO_DATA_DIR" in err
+
+
+def test_whatever_is_saved_reads_back_the_same():
+    Path(".env").write_bytes("\ufeff# 我的\r\nwo_llm_model=old\r\nEDITOR=vim".encode())
+
+    @given(st.lists(st.sampled_from([*"a密 #'\"\\$={}:-\n", "${HOME}", "${", "\\n"]), min_size=1).map("".join))
+    def check(text):
+        assert env_file.save({"WO_LLM_MODEL": f"x{text}x"}).llm_model == f"x{text}x"
+        assert env_file.save({"WO_LLM_MODEL": text}).llm_model == text.strip()
+
+    check()
+
+    assert env_file.save({"WO_LLM_MODEL": ""}).llm_model == "deepseek-flash"
+    assert Path(".env").read_text(encoding="utf-8").splitlines() == ["# 我的", "wo_llm_model=''", "EDITOR=vim"]
+
+
+def test_changes_are_saved_together_or_not_at_all_and_for_the_owner_alone(home):
+    Path(".env").write_text("WO_BOT_NAME=old\n")
+    Path(".env").chmod(0o644)
+
+    with pytest.raises(UserError, match="WO_REPLY"):
+        env_file.save({"WO_BOT_NAME": "new", "WO_REPLY": "maybe"})
+    assert load_settings().bot_name == "old"
+
+    assert env_file.save({"WO_BOT_NAME": "new"}).bot_name == "new"
+    assert [path.name for path in home.iterdir()] == [".env"]
+    assert os.name == "nt" or Path(".env").stat().st_mode & 0o777 == 0o600

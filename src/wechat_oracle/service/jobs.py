@@ -21,3 +21,8 @@ async def keep_running(job: Job) -> None:
         except* Exception:
             logger.exception("A part failed and will be restarted")
         await asyncio.sleep(RESTART_SECONDS)
+
+
+async def after(seconds: float, job: Job) -> None:
+    await asyncio.sleep(seconds)
+    await job()

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from dotenv.parser import parse_stream
 from pydantic import ValidationError
@@ -18,11 +19,13 @@ from wechat_oracle.service.settings.openclaw import OpenClaw
 from wechat_oracle.service.settings.recording import Recording
 from wechat_oracle.service.settings.sending import Sending
 
+ENV_FILE = Path(".env")
+
 
 class Settings(General, Recording, Bot, Sending, Models, Agent, Memory, OpenClaw, BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="WO_",
-        env_file=".env",
+        env_file=ENV_FILE,
         env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
@@ -51,10 +54,10 @@ def _check_env_file(file: Path) -> None:
                     raise UserError(f"Cannot read {name[0]} in .env. Write {name[0]}=value, with a half-width =.")
 
 
-def load_settings() -> Settings:
+def load_settings(**overriding: Any) -> Settings:
     try:
-        _check_env_file(Path(".env"))
-        return Settings()
+        _check_env_file(ENV_FILE)
+        return Settings(**overriding)
     except UnicodeError as error:
         raise UserError("The file .env is not UTF-8 text. Save it again as UTF-8.") from error
     except ValidationError as error:

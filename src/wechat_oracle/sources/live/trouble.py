@@ -12,6 +12,10 @@ class Trouble:
     def __init__(self) -> None:
         self._current: dict[str, str] = {}
 
+    @property
+    def problems(self) -> list[str]:
+        return list(self._current.values())
+
     @contextmanager
     def reported(self, activity: str) -> Iterator[None]:
         try:

@@ -1,0 +1,40 @@
+"""The terminal UI in this process, with the real recorder and bot under it, read as a person reads the screen."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from wechat_oracle.service.runner import open_runner
+from wechat_oracle.service.settings import load_settings
+from wechat_oracle.tui.app import Terminal
+
+
+class Screen:
+    def __init__(self, pilot):
+        self.pilot, self.app, self.press = pilot, pilot.app, pilot.press
+        self.archive = pilot.app.runner.archive
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert self.app.is_running, self.app.return_value
+            assert time.monotonic() < deadline, f"Gave up waiting, at this screen:\n{self.text}"
+            await asyncio.sleep(0.05)
+
+    async def shows(self, *texts):
+        await self.until(lambda: all(text in self.text for text in texts))
+
+    async def fill(self, field, value):
+        self.app.screen.query_one(f"#{field}").value = value
+        await self.pilot.pause()
+
+
+@asynccontextmanager
+async def opened(size=(80, 24)):
+    with open_runner(load_settings(), "run", record=True, answer=True) as runner:
+        async with Terminal(runner).run_test(size=size, notifications=True) as pilot:
+            yield Screen(pilot)
