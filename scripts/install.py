@@ -54,7 +54,8 @@ def _uv() -> str:
 
 
 def _pip(*arguments: str, check: bool) -> str:
-    done = subprocess.run([sys.executable, "-m", "pip", *arguments], capture_output=True, text=True, errors="replace")
+    python = sys._base_executable  # `setup` runs this from `.venv`, which has no pip
+    done = subprocess.run([python, "-m", "pip", *arguments], capture_output=True, text=True, errors="replace")
     if check and done.returncode:
         print(done.stderr, file=sys.stderr)
         done.check_returncode()

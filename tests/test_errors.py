@@ -42,6 +42,7 @@ def test_the_setting_that_a_command_lacks_is_named(cli, configure):
     cli("ingest", "backfill", write_export([row("你好")]))
     assert "WO_LLM_API_KEY" in complaint(cli("agent", "ask", GROUP, "地暖"))
     assert "WO_BOT_NAME" in complaint(cli("dispatcher"))
+    assert "wechat-oracle setup" in complaint(cli("run"))
     configure(bot_name=BOT)
     assert "WO_WEFLOW_TOKEN" in complaint(cli("run", "--plain"))
 

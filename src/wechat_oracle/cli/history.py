@@ -33,10 +33,10 @@ def history(
     start_logging(settings.log_level)
     start, server = max(0, period_of(since, settings.zone).start) if since else 0, server_from(settings)
     with archive_for_writing(settings) as archive:
-        asyncio.run(_pull(settings, server, archive, [group] if group else settings.groups, start))
+        asyncio.run(pull(settings, server, archive, [group] if group else settings.groups, start))
 
 
-async def _pull(settings: Settings, server: Server, archive: Archive, groups: list[str], since: int) -> None:
+async def pull(settings: Settings, server: Server, archive: Archive, groups: list[str], since: int) -> None:
     import time
 
     from wechat_oracle.chat.wording import one_line

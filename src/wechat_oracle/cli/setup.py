@@ -1,3 +1,0 @@
-def setup() -> None:
-    """Not built yet."""
-    raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Checks of each part against the real thing, for `doctor` and `setup`."""
