@@ -36,7 +36,7 @@ ARCHIVE_CALLS = [
 ]
 WINDOW_CALLS = [
     ("fetch_messages_by_chat", ["chat_name=nobody", "last_n=0"], "last_n"),
-    ("reply_to_messages_by_chat", ["chat_name= "], "chat_name is blank"),
+    ("reply_to_messages_by_chat", ["chat_name= "], "name is blank"),
     ("add_contact_by_wechat_id", ["wechat_id=nobody", "privacy=unheard-of"], "chats_only"),
     ("publish_moment_without_media", ["content= "], "validate_input"),
     ("fetch_moments_by_name", ["name=nobody", "last_n=0"], "last_n"),
@@ -134,6 +134,7 @@ def main() -> None:
             del os.environ[name]
         isolated = {"WO_STATE_DIR": str(Path(folder, "state"))}
         os.environ.update(isolated, PATH=path, WECHAT_MCP_TOKEN=TOKEN, HOME=folder, NO_PROXY="127.0.0.1")
+        os.environ["MCP_INSPECTOR_SECRET_STORE"] = "memory"  # and not the user's keychain
         with chdir(folder):
             asyncio.run(check_both(isolated))
     sys.exit(f"{len(failures)} checks failed." if failures else 0)

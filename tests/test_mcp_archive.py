@@ -242,6 +242,13 @@ def test_bad_arguments_are_explained(group, clients):
     assert "日期" in session.refusal("search_group_messages", group_id=GROUP, start_date="someday")
     assert "keyword" in session.text("search_group_messages", group_id=GROUP, keyword="牙医")
     assert "no argument 'page'" in session.refusal("list_groups", page=2)
+    assert len(session.refusal("search_group_messages", group_id="群" * 10_000)) < 1000
+
+
+def test_a_list_may_come_as_json_text(group, clients):
+    link = group.say("攻略", kind="link")
+
+    assert ids_in(clients.archive().text("search_group_messages", group_id=GROUP, types='["link"]')) == [link]
 
 
 def test_every_call_is_audited_without_what_it_returned(group, clients, monkeypatch):

@@ -1,6 +1,8 @@
 """The agent's tools as MCP tools. Each gains a first argument, which says in what group it runs."""
 
+import json
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from mcp.types import CallToolResult, ImageContent, Tool
@@ -8,7 +10,7 @@ from mcp.types import CallToolResult, ImageContent, Tool
 from wechat_oracle.agent.toolset import ToolFunction, declared, schema
 from wechat_oracle.errors import UserError
 from wechat_oracle.llm.attachments import Attachment
-from wechat_oracle.llm.completion import Function
+from wechat_oracle.llm.completion import Function, Json
 from wechat_oracle.mcp.server import Arguments, Server, hints, text_result
 
 Call = Callable[[str, Function], Awaitable[str | list[Attachment]]]
@@ -29,9 +31,10 @@ def offer_agent_tools(server: Server, functions: Iterable[ToolFunction], key: Ke
 
 def _offer(server: Server, function: ToolFunction, key: Key, call: Call) -> None:
     tool, parameters = declared(function), schema(function)["function"]["parameters"]
+    properties = parameters["properties"]
 
     async def handle(arguments: Arguments) -> CallToolResult:
-        rest = dict(arguments)
+        rest = {name: _meant(value, properties.get(name, {})) for name, value in arguments.items()}
         if not (value := rest.pop(key.name, None)):
             raise UserError(f"{key.name} is missing. {key.description}")
         result = await call(str(value), Function(tool.name, rest))
@@ -40,7 +43,7 @@ def _offer(server: Server, function: ToolFunction, key: Key, call: Call) -> None
         return CallToolResult(content=[ImageContent(data=part.base64, mime_type=part.mime_type) for part in result])
 
     keyed = {
-        "properties": {key.name: {"type": "string", "description": key.description}, **parameters["properties"]},
+        "properties": {key.name: {"type": "string", "description": key.description}, **properties},
         "required": [key.name, *parameters.get("required", ())],
     }
     annotations = hints(read_only=tool.read_only, goes_online=tool.goes_online)
@@ -48,3 +51,11 @@ def _offer(server: Server, function: ToolFunction, key: Key, call: Call) -> None
         Tool(name=tool.name, description=tool.description, input_schema=parameters | keyed, annotations=annotations),
         handle,
     )
+
+
+def _meant(value: object, about: Json) -> object:
+    """Claude Desktop sends a list as JSON text."""
+    if about.get("type") == "array" and isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value

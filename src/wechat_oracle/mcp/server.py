@@ -13,9 +13,11 @@ from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool, To
 
 from wechat_oracle import journal
 from wechat_oracle.agent.toolset import ERROR
+from wechat_oracle.chat.wording import shorten
 from wechat_oracle.errors import UserError
 
 LONGEST_AUDITED = 100  # characters of an argument
+LONGEST_ERROR = 600  # it may repeat an argument
 
 Arguments = dict[str, Any]
 Handler = Callable[[Arguments], Awaitable[CallToolResult]]
@@ -72,7 +74,7 @@ def explained(error: BaseException) -> str:
     if isinstance(error, UnexpectedToolError) and error.__cause__:
         return explained(error.__cause__)
     if isinstance(error, UserError | ToolError):
-        return str(error)
+        return shorten(str(error), LONGEST_ERROR)
     logger.opt(exception=error).error("A tool failed")
     return "The server failed. Its log has the details."
 
@@ -87,7 +89,7 @@ def _audit(name: str, arguments: Arguments, result: CallToolResult, seconds: flo
         tool=name[:LONGEST_AUDITED],
         arguments={key[:LONGEST_AUDITED]: _audited(key, value) for key, value in arguments.items()},
         ok=error is None,
-        error=error and error[:300],
+        error=error,
         characters=sum(map(len, texts)),
         ms=round(seconds * 1000, 1),
     )

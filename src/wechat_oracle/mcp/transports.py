@@ -33,7 +33,10 @@ async def serve(
         logger.info("Serving {} to clients that send the bearer token in {}", address, token.source)
         # Without the time limit, a client's open stream would hold up Ctrl+C for ever.
         config = uvicorn.Config(guarded(app, token), log_config=None, access_log=False, timeout_graceful_shutdown=1)
-        await uvicorn.Server(config).serve([listener])
+        web = uvicorn.Server(config)
+        # The SDK answers an SSE stream twice when the server closes it, which is no news to whoever pressed Ctrl+C.
+        logging.getLogger("uvicorn.error").addFilter(lambda _: not web.should_exit)
+        await web.serve([listener])
 
 
 def _listen(port: int) -> socket.socket:
