@@ -1,12 +1,18 @@
-"""Writes the two reference pages from the code. A test fails when they are stale."""
+"""Writes the reference pages from the code. A test fails when they are stale."""
 
 from collections.abc import Iterator
+from inspect import Parameter
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import SecretStr
 from typer.main import get_command
 
+from wechat_oracle.agent.memory.tools import MEMORY_TOOLS
+from wechat_oracle.agent.tools import ARCHIVE_TOOLS
+from wechat_oracle.agent.tools.conduct import Conduct
+from wechat_oracle.agent.toolset import declared
+from wechat_oracle.chat.wording import one_line
 from wechat_oracle.cli.main import app
 from wechat_oracle.service.settings import Settings
 
@@ -30,6 +36,35 @@ Settings come from the environment, then from `.env` in the working folder, whic
 the default. Write a Windows path without double quotes.
 """
     return "\n".join([opening, *map(_topic, Settings.__bases__[:-1])])
+
+
+def tools_page() -> str:
+    opening = """# Tools
+
+These are the agent's tools, with the descriptions that a model reads. [The agent](agent.md) says which turns get
+which. [`mcp serve`](mcp.md) offers all but the last two, with a leading `group_id`, and some of its own. A `?` marks
+an optional parameter.
+
+| Tool | Parameters | Description | Writes |
+|---|---|---|---|
+"""
+    tools = map(declared, [*ARCHIVE_TOOLS, *MEMORY_TOOLS, Conduct.stay_silent, Conduct.schedule_followup])
+    rows = (
+        [
+            f"`{tool.name}`",
+            ", ".join(map(_parameter, tool.parameters)),
+            one_line(tool.description),
+            "Yes" * (not tool.read_only),
+        ]
+        for tool in tools
+    )
+    return opening + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _parameter(parameter: Parameter) -> str:
+    if parameter.default is parameter.empty:
+        return f"`{parameter.name}`"
+    return f"`{parameter.name}?`" if parameter.default in (None, "") else f"`{parameter.name}={parameter.default}`"
 
 
 def _topic(topic: Any) -> str:
@@ -63,7 +98,7 @@ def _shown(default: object) -> str:
     return f"`{text}`" if text != "" else ""
 
 
-PAGES = {DOCS / "commands.md": commands_page, DOCS / "settings.md": settings_page}
+PAGES = {DOCS / "commands.md": commands_page, DOCS / "settings.md": settings_page, DOCS / "tools.md": tools_page}
 
 if __name__ == "__main__":
     for path, page in PAGES.items():

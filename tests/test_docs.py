@@ -19,7 +19,7 @@ def test_the_reference_is_current(path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere_and_settings_exist(page):
     text = page.read_text(encoding="utf-8")
-    links = re.findall(r"\]\(([\w./-]+\.md|LICENSE)[#)]", text)
+    links = re.findall(r"\]\(([\w./-]+\.(?:md|png|svg)|LICENSE)[#)]", text)
     named = set(re.findall(r"\bWO_([A-Z_]*[A-Z])\b", text))
 
     assert [link for link in links if not (page.parent / link).is_file()] == []
