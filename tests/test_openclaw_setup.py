@@ -81,7 +81,7 @@ def test_a_policy_that_cannot_be_read_counts_as_unrestricted(group, claw, config
     assert claw.runs == []
 
 
-def test_the_printed_entry_restricts_an_agent_that_had_tools_and_holds_no_secret(group, claw, cli):
+def test_the_printed_entry_restricts_an_agent_that_had_tools_and_holds_no_secret(claw, cli):
     claw.patch(agent(tools={"allow": None, "profile": "coding", "alsoAllow": ["browser"]}))
     printed = cli("openclaw", "config").out
     claw.patch(json.loads(printed))
@@ -106,7 +106,7 @@ def test_the_main_agents_alias_is_not_an_agent_id(cli, configure):
         (agent(tools=None), {}, "openclaw config"),
     ],
 )
-def test_ping_names_what_is_wrong(group, claw, cli, configure, patch, settings, fix):
+def test_ping_names_what_is_wrong(claw, cli, configure, patch, settings, fix):
     claw.patch(patch)
     configure(**settings)
     result = cli("openclaw", "ping")
@@ -114,7 +114,7 @@ def test_ping_names_what_is_wrong(group, claw, cli, configure, patch, settings, 
     assert fix in result.err
 
 
-def test_ping_says_how_to_start_the_gateway(group, claw, cli):
+def test_ping_says_how_to_start_the_gateway(claw, cli):
     claw.stop()
     assert "`openclaw gateway`" in cli("openclaw", "ping").err
 

@@ -23,14 +23,14 @@ def ping() -> None:
     """Check the gateway and its agent's tools, and have the agent answer once."""
     import asyncio
 
+    from wechat_oracle.service.checks.storage import archive_or_scratch
     from wechat_oracle.service.logs import start_logging
     from wechat_oracle.service.openclaw import check_openclaw
     from wechat_oracle.service.settings import load_settings
-    from wechat_oracle.service.storage import archive_for_reading
 
     settings = load_settings()
     start_logging(settings.log_level, settings.data_dir if settings.data_dir.is_dir() else None)
-    with archive_for_reading(settings) as archive:
+    with archive_or_scratch(settings) as archive:
         print(asyncio.run(check_openclaw(settings, archive)))
     if settings.agent_backend != "openclaw":
         note("The bot does not use it yet. Set WO_AGENT_BACKEND=openclaw.")

@@ -16,7 +16,6 @@ from wechat_oracle.archive.usage import Tokens
 from wechat_oracle.chat.wording import one_line
 from wechat_oracle.llm.client import Endpoint, Model, ModelError, RefusedError
 from wechat_oracle.llm.completion import Completion, Json, Said
-from wechat_oracle.llm.debug import log_call
 from wechat_oracle.llm.meter import Meter, Tab
 from wechat_oracle.llm.sizes import likely
 from wechat_oracle.network import http_client
@@ -85,9 +84,9 @@ class Gateway(Model):
             raise
         finally:
             tokens = tokens or bill.estimate
-            log_call(bill.purpose, body, outcome)
             _record(bill, self.endpoint.model, time.monotonic() - began, tokens, outcome)
             await bill.settle(tokens)
+            await self.log(bill.tab, bill.purpose, body, outcome)
 
     async def agents(self) -> list[str]:
         """As `model` names them. No model is called."""
