@@ -3,7 +3,6 @@
 import asyncio
 import threading
 import time
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from loguru import logger
@@ -15,6 +14,7 @@ from wechat_oracle.bot.backends import Backend, Receipt, Send, TextBackend
 from wechat_oracle.chat.ids import GroupKey, MemberKey
 from wechat_oracle.chat.policy import Policy
 from wechat_oracle.desktop.errors import DesktopError, InUseError, NotNowError, OverLimitError
+from wechat_oracle.waiting import doze
 
 OVER_LIMIT = "The send limit, WO_REPLY_MAX_PER_MINUTE, was reached."
 MAX_RETRY_SECONDS = 60
@@ -48,8 +48,7 @@ class Courier:
         while True:
             self._bell.clear()
             held_back = await self.deliver()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._bell.wait(), 1 if held_back else None)
+            await doze(self._bell, 1 if held_back else None)
 
     async def deliver(self) -> bool:
         """Send what may go now, and say whether anything has to wait."""

@@ -100,7 +100,7 @@ def _open_composer(hand: Hand) -> None:
         raise DesktopError("Moments has no Post button. If its name is new, add it to labels.toml.")
     point = hand.aim(button)
     with hand.acting(point), hand.driver.other_click(point):  # a plain click asks for pictures
-        hand.wait(lambda: _composer(hand) or _text_item(hand), HOLD_SECONDS)
+        any(_composer(hand) or _text_item(hand) for _ in hand.polls(HOLD_SECONDS))
     hand.wait(lambda: _composer(hand) or _text_item(hand))
     if item := _text_item(hand):
         hand.click(item)
