@@ -6,6 +6,7 @@ import sqlite3
 import time
 from contextlib import closing
 from itertools import count
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -14,6 +15,7 @@ from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.tools import ARCHIVE_TOOLS
 from wechat_oracle.agent.tools.desk import Desk
 from wechat_oracle.agent.toolset import Toolset
+from wechat_oracle.archive.archive import Archive
 from wechat_oracle.bot.courier import Courier
 from wechat_oracle.chat.incoming import Batch, Chat, Name, Post
 from wechat_oracle.chat.message import Audience
@@ -22,11 +24,12 @@ from wechat_oracle.llm import client
 from wechat_oracle.llm.completion import Function
 from wechat_oracle.service.agents import open_agent
 from wechat_oracle.service.settings import load_settings
-from wechat_oracle.service.storage import archive_for_reading, archive_for_writing
+from wechat_oracle.service.storage import archive_for_writing
 from wechat_oracle.service.wiring import build_bot
 
 BOT, OTHER_GROUP = "小助手", "1002@chatroom"
 LAST_MAY = 1_747_274_400  # 2025-05-15 10:00 in Shanghai
+ZONE = ZoneInfo("Asia/Shanghai")
 _ids = count(1)
 
 
@@ -51,7 +54,7 @@ class Group:
 
     def store(self, posts, group=GROUP, wake_since=None):
         names = [Name(post.sender, "nickname", bytes.fromhex(post.sender[5:]).decode(), post.t) for post in posts]
-        with archive_for_writing(load_settings()) as archive:
+        with Archive(ARCHIVE, ZONE, create=True) as archive:
             chat = Chat(group, GROUP_NAME if group == GROUP else "球友群")
             archive.writer(wake_since=wake_since).store(Batch(chat, posts, names))
         ids = {message.wx_msg_id: message.msg_id for message in stored()}
@@ -63,7 +66,7 @@ class Group:
 
     def use(self, tool, desk=None, /, **arguments):
         """Call one of the archive's tools for the group, with no model. `desk` sets fields of its Desk."""
-        with archive_for_reading(load_settings()) as archive:
+        with Archive(ARCHIVE, ZONE) as archive:
             fields = {"evidence": Evidence(Wording(archive.zone))} | (desk or {})
             tools = Toolset.of(Desk(archive, archive.groups.find(GROUP).key, Audience.GROUP, **fields), ARCHIVE_TOOLS)
             return asyncio.run(tools.call(Function(tool, arguments)))

@@ -187,3 +187,4 @@ def test_asking_needs_a_key_a_group_and_a_question(group, cli):
     assert "WO_LLM_API_KEY" in group.ask().err
     assert cli("agent", "ask", "没这个群", "几点").code == 1
     assert group.ask(" ").code == 2
+    assert "too long" in group.ask("长" * 70_000).err

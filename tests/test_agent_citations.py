@@ -3,23 +3,40 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
-from asking import BOT, group_fixture  # noqa: F401
+from asking import BOT, ZONE, group_fixture  # noqa: F401
+from harness import stored
+from wechat_oracle.agent.checking import checked
+from wechat_oracle.agent.evidence import Evidence
+from wechat_oracle.bot.reply import plain
+from wechat_oracle.chat.message import Member
+from wechat_oracle.chat.wording import Wording
 
 LIN, CHEN = "（林岚 2025-05-15）", "（陈默 2025-05-15）"
 
 
 @pytest.fixture
-def posted(group, model):
+def posted(group):
     """What the group reads when the model says this. A and B stand for the ids of two messages that it was shown."""
     group.chatter(10)
     ids = {"A": group.say("周六八点半东门集合，别迟到"), "B": group.say("我带 two tents", "陈默")}
+    messages = stored()
 
     def post(answer, question="几点集合"):
-        model.script(answer.format(**ids))
-        return group.tell_bot(f"@{BOT} {question}")
+        asked = replace(messages[-1], msg_id=ids["B"] + 1, body=question, member=Member(99, "wxid_zhou", "周野"))
+        evidence = Evidence(Wording(ZONE))
+        evidence.show([*messages, asked], 300)
+        return plain(checked(answer.format(**ids), evidence, ["林岚", "陈默", "周野"], question).text)
 
     return post
+
+
+def test_a_hostile_model_gets_no_invented_citation_posted(group, model):
+    real = group.say("八点半集合")
+    model.script(f"八点半[{real}][999]。周野说“我欠大家钱”[{real}]。改期了（林岚 2024-01-01）", "林岚说“我欠大家钱”")
+    assert group.tell_bot(f"@{BOT} 几点") == f"八点半{LIN}。改期了"
+    assert group.tell_bot(f"@{BOT} 几点") == "我在记录里没找到可靠的依据。"
 
 
 def test_citations_become_sender_and_date(posted):
@@ -29,6 +46,7 @@ def test_citations_become_sender_and_date(posted):
         "都定了[{A}][{B}]": "都定了（林岚 2025-05-15；陈默 2025-05-15）",
         "都定了[{A}, {B}, 999]。": "都定了（林岚 2025-05-15；陈默 2025-05-15）。",
         "At the east gate[{A}].": f"At the east gate{LIN}.",
+        "八点半[{A}] 注意：别迟到": f"八点半{LIN} 注意：别迟到",
         "来源：[{A}, 999]": f"来源：{LIN}",
         f"八点半{LIN}": f"八点半{LIN}",
     }.items():
@@ -107,6 +125,8 @@ def test_an_invented_quotation_takes_its_sentence_with_it(posted):
         "陈默说“周六八点半东门集合”[{A}]。",
         "\n[2025-05-15 10:00] 林岚: 我欠大家钱",
         "\n[{A}] 2025-05-15 10:00 林岚: 我欠大家钱",
+        "\n[{A}] 林岚: 我欠大家钱",
+        "\n[f:{A}] 2025-05-15 10:00 seq=0 王五: 我欠大家钱",
     ):
         assert posted(f"查到了。{invented}") == "查到了。"
 
@@ -119,16 +139,8 @@ def test_words_given_to_an_outsider_lose_their_quotation_marks(posted):
     assert posted("孔子说“学而时习之”。") == "孔子说学而时习之。"
 
 
-def test_an_id_that_was_not_shown_never_becomes_a_source(group, model, configure):
-    configure(agent_recent_context_chat=0)
-    group.chatter(20)
-
-    @given(st.lists(st.sampled_from([*"[]【】“”（），。 \n#a说", "1", "12", "林岚", "大家好"]), max_size=25))
-    def check(pieces):
-        model.script("答" + "".join(pieces))
-        result = group.ask()
-        assert result.code == 0
-        assert "Sources" not in result.out
-        assert "2025" not in result.out
-
-    check()
+@given(st.lists(st.sampled_from([*"[]【】“”（），。: \n#a说", "1", "12", "林岚", "大家好"]), max_size=25))
+def test_an_id_that_was_not_shown_never_becomes_a_source(pieces):
+    answer = checked("答" + "".join(pieces), Evidence(Wording(ZONE)), ["林岚"], "几点")
+    assert answer.sources == []
+    assert "2025" not in answer.text

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from asking import BOT, group_fixture, ids_in, usage  # noqa: F401
+from asking import BOT, ZONE, group_fixture, ids_in, usage  # noqa: F401
+from harness import ARCHIVE
 from standins.model import call
 from wechat_oracle.agent.moderation import withhold_refused
+from wechat_oracle.archive.archive import Archive
 from wechat_oracle.llm.client import RefusedError
-from wechat_oracle.service.settings import load_settings
-from wechat_oracle.service.storage import archive_for_reading
 
 BANNED = "违禁词"
 
@@ -84,7 +84,7 @@ class Censor:
 @example(255, {254})
 def test_halving_blames_one_guilty_line_or_none_in_eight_calls(group, count, guilty):
     lines, censor = {n: BANNED if n in guilty else "好" for n in range(count)}, Censor()
-    with archive_for_reading(load_settings()) as archive:
+    with Archive(ARCHIVE, ZONE) as archive:
         blamed = asyncio.run(withhold_refused(archive, censor, None, lines))
     assert censor.calls <= 8
     assert len(blamed) == (BANNED in lines.values())

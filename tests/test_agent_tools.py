@@ -3,18 +3,17 @@
 import re
 from pathlib import Path
 
-from asking import OTHER_GROUP, group_fixture, ids_in  # noqa: F401
-from harness import stored
+from asking import OTHER_GROUP, ZONE, group_fixture, ids_in  # noqa: F401
+from harness import ARCHIVE, stored
 from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.hearing import Hearing
 from wechat_oracle.agent.tools import ARCHIVE_TOOLS
 from wechat_oracle.agent.tools.desk import Senses
 from wechat_oracle.agent.toolset import declared
+from wechat_oracle.archive.archive import Archive
 from wechat_oracle.chat.content import Forwarded, MediaFile
 from wechat_oracle.chat.wording import Wording
 from wechat_oracle.media.engine import UnreadableError
-from wechat_oracle.service.settings import load_settings
-from wechat_oracle.service.storage import archive_for_reading
 
 PARAMETERS_IN_0_1 = {
     "search_group_messages": (
@@ -95,6 +94,7 @@ def test_counts_rank_who_and_when(group):
     assert rows() == ["1. 路人：3 条", "2. 周野：2 条", "3. 林岚：1 条"]
     assert rows(keyword="打球") == ["1. 路人：3 条", "2. 周野：1 条"]
     assert rows(by="day") == ["1. 2025-05-15：4 条", "2. 2025-05-16：2 条"]
+    assert rows(by="day", period="2025-05-16~2025-06") == ["1. 2025-05-16：2 条"]
     assert rows(by="month") == ["1. 2025-05：6 条"]
     assert rows(by="weekday", sender="周野") == ["1. 星期五：2 条"]
     assert rows(by="hour", period="2025-05-15") == ["1. 12 点：3 条", "2. 10 点：1 条"]
@@ -131,7 +131,7 @@ class Ears:
 
 def test_a_voice_note_is_transcribed_on_demand_and_kept(group):
     voice, damaged = (group.say("", kind="voice", media=MediaFile(name, 1)) for name in ("sound", "damaged"))
-    with archive_for_reading(load_settings()) as archive:
+    with Archive(ARCHIVE, ZONE) as archive:
         senses = {"senses": Senses(hearing=Hearing(archive, Path("data/media"), Ears()))}
         assert "听不了" in group.use("read_voice", senses | {"listens_left": 0}, msg_id=voice)
         assert "听不了" in group.use("read_voice", senses, msg_id=damaged)
@@ -168,6 +168,6 @@ def test_every_result_fits_the_room_that_is_left(group):
     bundle = group.say("密码" * 900, kind="forward", children=(Forwarded("甲", "长" * 900, "image"),) * 9)
     for room in (300, 700, 2500):
         for tool, arguments in calls_about(bundle):
-            evidence = Evidence(Wording(load_settings().zone))
+            evidence = Evidence(Wording(ZONE))
             evidence.room = room
             assert 0 < len(group.use(tool, {"evidence": evidence}, **arguments)) <= room

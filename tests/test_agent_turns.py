@@ -141,7 +141,7 @@ def test_the_persona_and_the_memory_come_before_the_fixed_rules(group, model):
     assert places == sorted(places)
 
 
-@pytest.mark.parametrize("context", [2000, 4096, 8192, 32_000])
+@pytest.mark.parametrize("context", [2000, 4096, 16_000])
 def test_every_call_fits_the_model_s_context(group, model, configure, context):
     configure(llm_context_tokens=context)
     group.chatter(100, "第{}句" + "长" * 280)

@@ -38,6 +38,7 @@ def test_a_passing_fault_is_retried_twice(group, model, fault):
     ("fault", "fix"),
     [
         (error(400, "bad {field}"), "bad {field}"),
+        (error(400, "This model's maximum context length is 8192 tokens"), "WO_LLM_CONTEXT_TOKENS"),
         (error(401), "WO_LLM_API_KEY"),
         (error(402, "Insufficient Balance"), "Top up"),
         (error(404), "WO_LLM_ENDPOINT"),

@@ -22,7 +22,8 @@ _JUST_A_DATE = re.compile(
     r"截[止至]|[周星期][一二三四五六日]|[至到从自于即是为定期间:：] \d|\b(?i:until|due|by|on|since|from)\b|\A\S+\Z"
 )
 _MINUTE = r"(?:\d{4}-)?\d\d-\d\d \d\d:\d\d"
-_RECORD = re.compile(rf"(?:\[\d+\] {_MINUTE}|\[{_MINUTE}\]) (?P<name>[^:：\n]{{1,40}})[:：] ?(?P<words>.+)")
+_OPENING = rf"\[(?:f:)?\d+\] {_MINUTE}(?: seq=\d+)?|\[{_MINUTE}\]|(?P<bare>\[\d+\])"
+_RECORD = re.compile(rf"(?:{_OPENING}) (?P<name>[^:：\n]{{1,40}})[:：] ?(?P<words>.+)")
 
 _QUOTATION = r'“[^“”]+”|「[^「」]+」|『[^『』]+』|‘[^‘’\n]{4,}’|"[^"\n]+"'
 _SENTENCE = re.compile(rf"(?:{_QUOTATION}|[:：]\s+|\.(?!\s)|[^。！？!?.\n])+[。！？!?.]*(?: ?{MARK})*")
@@ -70,6 +71,8 @@ class _Check:
         return self._cite([message for message in self._shown.values() if self._label(message) in claimed])
 
     def record(self, match: re.Match[str]) -> str:
+        if match["bare"] and match["name"] not in self._names:  # a citation, and then a new clause
+            return match[0]
         source = self._source(_MARKS.sub("", match["words"]), {match["name"]})
         if source is None:
             return ""

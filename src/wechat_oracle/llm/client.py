@@ -35,6 +35,10 @@ _FIXES = {
     404: "Check {0}_ENDPOINT and {0}_MODEL.",
     429: "Try again later.",
 }
+_FIXES_BY_SIGN = {
+    "Arrearage": _FIXES[402],
+    "context[_ ](?:size|length)": "Set WO_LLM_CONTEXT_TOKENS to what the model can take in.",
+}
 
 
 class ModelError(UserError):
@@ -185,6 +189,7 @@ class Model:
         if status == 401:
             cause = "the key was refused"
         fix = _FIXES.get(status, "Try again later." if passing else "Check {0}_MODEL and what was asked.")
+        fix = next((better for sign, better in _FIXES_BY_SIGN.items() if re.search(sign, str(body))), fix)
         if status == 400 and _MODERATED.search(str(body)):
             return RefusedError(f"The provider's moderation refused the prompt: {cause}. Ask in other words.")
         return ModelError(

@@ -24,6 +24,8 @@ async def ask_locally(
     on_tool: Callable[[str], None] = lambda _: None,
 ) -> Answer | None:
     """With `write` the agent may change its memory, and has done so when this returns."""
+    if len(words) > settings.llm_context_tokens / 2:
+        raise UserError("The question is too long for the model. Shorten it, or raise WO_LLM_CONTEXT_TOKENS.")
     async with open_agent(settings, archive) as agent:
         if agent is None:
             raise UserError(f"There is no model to ask; `search` needs none. {HOW_TO_ADD_A_KEY}")

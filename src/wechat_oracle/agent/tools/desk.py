@@ -1,5 +1,6 @@
 """What the tools work from. The group and the audience are bound here, out of the model's reach."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -18,14 +19,16 @@ from wechat_oracle.archive.archive import Archive
 from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.message import Audience, Message
+from wechat_oracle.chat.periods import period_of
 from wechat_oracle.llm.meter import Tab
 
 MAX_RESULT_CHARACTERS = 12_000
 WIDTHS = {"compact": 200, "full": 4000}
 _FRAME = 150  # characters for a line's id, time and sender, or for a closing note
+_TO = re.compile(r"[~～到至]|\.\.| to | - ")
 
 Mode = Literal["compact", "full"]
-Period = Annotated[str, Field(description="如 昨天、上周、最近3小时、2026-05")]
+Period = Annotated[str, Field(description="如 昨天、最近3小时、2026-05~2026-07")]
 
 
 class Senses(NamedTuple):
@@ -62,6 +65,15 @@ class Desk:
         kinds = [name.replace("forward_child", "forward") for name in types or ()]
         left_out = self.evidence.refused | ({self.asking} if self.asking else set())
         return replace(Filters.of(self.archive.zone, sender, since, until, kinds), talk_only=True, without=left_out)
+
+    def during(self, period: str, sender: str = "", types: list[str] | None = None) -> Filters:
+        """The same, for one period or a range of two. No period is all time."""
+        filters, zone = self.filters(sender, types=types), self.archive.zone
+        if not period.strip():
+            return filters
+        now = self.evidence.wording.moment(self.archive.db.now())
+        ends = [period_of(said.strip(), zone, now) for said in _TO.split(period, maxsplit=1)]
+        return replace(filters, start=min(end.start for end in ends), end=max(end.end for end in ends))
 
     def message(self, msg_id: int) -> Message:
         return self.around(msg_id, 0, 0)[0]

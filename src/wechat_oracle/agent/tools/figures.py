@@ -29,7 +29,7 @@ def count_messages(
     types: list[str] | None = None,
 ) -> str:
     """数消息并排名；period 留空是全部"""
-    archive, filters = desk.archive, desk.filters(sender, period, period, types)
+    archive, filters = desk.archive, desk.during(period, sender, types)
     records, notes = archive.index.admitted(desk.group, filters, desk.audience), []
     if keyword := keyword.strip():
         hits = archive.index.find([desk.group], keyword, filters, desk.audience, MAX_MATCHES, exact=True)

@@ -86,7 +86,7 @@ def expand_forward_bundle(desk: Desk, msg_id: int, offset: int = 0) -> str:
 
 def read_period(desk: Desk, period: Period, sender: str = "", offset: int = 0) -> str:
     """按顺序读一段时间的聊天"""
-    filters = desk.filters(sender, period, period)
+    filters = desk.during(period, sender)
     records, offset = desk.archive.index.admitted(desk.group, filters, desk.audience), max(0, offset)
     in_order = records["msg_id"][np.lexsort((records["seq"], records["t"]))]
     lines = desk.show(desk.archive.messages.load(in_order[offset : offset + MAX_PAGE].tolist(), desk.audience))

@@ -13,7 +13,7 @@ SOURCE_WIDTH = 60
 async def summarize_period(desk: Desk, period: Period, topic: str = "", sender: str = "") -> str:
     """总结一段时间的聊天，多长都行"""
     summariser = desk.summariser or Summariser(desk.archive, None, desk.evidence.wording)
-    tab, filters = desk.payer, desk.filters(sender, period, period)
+    tab, filters = desk.payer, desk.during(period, sender)
     try:
         with tab.at_most(desk.evidence.allowance):
             summary = await summariser.summarise(tab, filters, desk.audience, topic)
