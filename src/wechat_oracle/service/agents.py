@@ -13,11 +13,10 @@ from wechat_oracle.archive.archive import Archive
 from wechat_oracle.chat.wording import Wording
 from wechat_oracle.llm.client import Endpoint, Model
 from wechat_oracle.llm.meter import Budget, Meter
-from wechat_oracle.media.engine import Engine
-from wechat_oracle.media.needs import Needs
 from wechat_oracle.service.minds import build_mind
 from wechat_oracle.service.runtimes import choose_model, open_runtime
 from wechat_oracle.service.settings import Settings
+from wechat_oracle.service.transcribing import build_engines
 
 HOW_TO_ADD_A_KEY = "Put WO_LLM_API_KEY=<your key> in .env (DeepSeek by default; WO_LLM_ENDPOINT picks another)."
 
@@ -55,7 +54,7 @@ async def open_agent(settings: Settings, archive: Archive) -> AsyncIterator[Agen
 @asynccontextmanager
 async def open_senses(settings: Settings, archive: Archive) -> AsyncIterator[Senses]:
     """What reads pictures and voice notes. It needs no chat model."""
-    hearing = Hearing(archive, settings.media_path, Engine(Needs("speech", settings.whisper_model), {}))
+    hearing = Hearing(archive, settings.media_path, build_engines(settings)["voice"])
     if not (key := settings.vision_api_key.get_secret_value()):
         yield Senses(None, hearing)
         return
