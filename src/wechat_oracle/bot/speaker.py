@@ -75,7 +75,9 @@ class Speaker:
             shown = [asked, *ending.reply.sources] if ending.reply and ending.outcome != "acknowledged" else []
             sources = [msg_id for message in shown for msg_id in (message.msg_id, message.quoted_id) if msg_id]
             sources += archive.follow_ups.sources(trigger.promise) if trigger.promise else []
-            if archive.turns.finish(turn.id, ending.outcome, sources, ending.detail) and ending.reply:
+            if not archive.turns.finish(turn.id, ending.outcome, sources, ending.detail):
+                return Ending("cancelled")  # perhaps by `forget`, so its words must not reach the log
+            if ending.reply:
                 self._queue(turn, trigger, ending.reply, listener.policy.nickname)
                 listener.cool_down(time.time())
                 if ending.follow_up:
