@@ -45,7 +45,8 @@ def check_all(world, truth):
 
 def _check(world, truth, *invariants):
     for invariant in invariants:
-        world.breaches += (f"{invariant.__name__}: {breach}" for breach in invariant(world, truth))
+        found = [f"{invariant.__name__}: {breach}" for breach in invariant(world, truth)]
+        world.breaches += [breach for breach in found if breach not in world.breaches]
 
 
 def _messages(world):

@@ -8,7 +8,7 @@ from . import faults, invariants
 from .world import BOT
 
 HOUR, DAY = 3600, 86_400
-SCENES = 4
+SCENES = 3
 MEMBERS = {"wxid_lin": "林岚", "wxid_zhou": "周野", "wxid_gao": "高远"}
 SHY = "wxid_shy"  # opts out and in, and says nothing else
 
@@ -49,7 +49,7 @@ class Story:
         for act in chance.choices([*acts], [*acts.values()], k=chance.randint(3, 8)):
             clock.after(chance.uniform(0, spread), act)
         ends = [spread]
-        for fault in chance.sample(faults.ALL, chance.randint(0, 3)):
+        for fault in chance.sample(faults.ALL, chance.randint(1, 3)):
             start, seconds = chance.uniform(0, spread), chance.choice([2, 20, 20, 150, 900, 5 * HOUR])
             clock.after(start, self._trouble, fault, seconds)
             ends.append(start + seconds)

@@ -70,9 +70,8 @@ class WeFlow(Server):
         return await self._get(Messages, "messages", talker=chat, limit=PAGE_SIZE, **bounds, **more)
 
     def _page(self, reply: Messages, held: list[Row], window: Window, *, more: bool) -> tuple[Page, list[Row]]:
-        seen = set(held)
-        fresh = [row for row in usable_rows(reply.messages[::-1], Row) if row not in seen]
-        rows = sorted(fresh + held, key=lambda row: row.order)
+        distinct = dict.fromkeys([*usable_rows(reply.messages[::-1], Row), *held])  # twins differ in `local_id`
+        rows = sorted(distinct, key=lambda row: row.order)
         rest = Window(window.start, rows[0].create_time) if rows else window
         held = [row for row in rows if more and row.create_time == rest.end]
         return Page([row.post(self._zone) for row in rows[len(held) :]], [], rest), held
