@@ -1,4 +1,4 @@
-"""The SDK's client, for tests that are not async."""
+"""The SDK's client for tests that are not async, and chats for it to find."""
 
 import os
 from contextlib import ExitStack
@@ -7,9 +7,19 @@ import mcp
 import pytest
 from anyio.from_thread import start_blocking_portal
 
+from wechat_oracle.chat.incoming import Batch, Chat, Post
 from wechat_oracle.mcp.archive_server import open_archive_server
+from wechat_oracle.mcp.window_server import open_window_server
 from wechat_oracle.service.logs import start_logging
 from wechat_oracle.service.settings import load_settings
+from wechat_oracle.service.storage import archive_for_writing
+
+FRIEND = "wxid_friend"
+
+
+def add_chat(chat_id, name, text="你好", t=1_800_000_000):
+    with archive_for_writing(load_settings()) as archive:
+        archive.writer().store(Batch(Chat(chat_id, name, t), [Post(t=t, body=text)]))
 
 
 class Session:
@@ -56,14 +66,15 @@ class Clients:
     def connect(self, target, **options):
         return Session(self._portal, self.enter(mcp.Client(target, **options)))
 
-    def in_process(self, opening, **options):
-        return self.connect(self.enter(opening), **options)
-
     def archive(self, *groups, write=False, desktop=False, **options):
         """As `mcp serve` would serve it."""
         settings = load_settings()
         start_logging("INFO", settings.data_dir)
-        return self.in_process(open_archive_server(settings, groups, write=write, desktop=desktop), **options)
+        return self.connect(self.enter(open_archive_server(settings, groups, write=write, desktop=desktop)), **options)
+
+    def window(self, **options):
+        """As `wechat-mcp` would serve it."""
+        return self.connect(self._stack.enter_context(open_window_server(load_settings())), **options)
 
     def spawn(self, command, args=(), env=None, cwd=None, **options):
         """As a client starts a server: with next to nothing of the environment."""

@@ -14,7 +14,7 @@ from PIL import Image
 
 from asking import OTHER_GROUP, group_fixture  # noqa: F401
 from harness import GROUP, GROUP_NAME
-from mcp_client import clients_fixture  # noqa: F401
+from mcp_client import FRIEND, add_chat, clients_fixture  # noqa: F401
 from media_files import blank, encoded
 from wechat_oracle.archive.index.search import Search
 from wechat_oracle.chat.content import Forwarded, MediaFile
@@ -22,13 +22,7 @@ from wechat_oracle.chat.incoming import Batch, Chat, Post
 from wechat_oracle.service.settings import load_settings
 from wechat_oracle.service.storage import archive_for_writing
 
-FRIEND = "wxid_friend"
 WRITERS = {"update_group_memory", "update_persona_drift"}
-
-
-def add_chat(chat_id, name, text="你好", t=1_800_000_000):
-    with archive_for_writing(load_settings()) as archive:
-        archive.writer().store(Batch(Chat(chat_id, name, t), [Post(t=t, body=text)]))
 
 
 def saved(data):

@@ -105,7 +105,7 @@ def test_http_needs_the_token_and_a_local_host(group, start, clients, monkeypatc
     url, token = listening(process), owners_token(None)
     bearer = {"Authorization": f"Bearer {token.secret}"}
 
-    with httpx2.Client(trust_env=False, timeout=30) as http:
+    with httpx2.Client(trust_env=False, timeout=30, headers={"Connection": "close"}) as http:
         for headers in (
             {},
             {"Authorization": "Bearer"},

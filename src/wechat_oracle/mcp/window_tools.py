@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from threading import Event
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from wechat_oracle.desktop.errors import DesktopError, NoSuchChatError
-from wechat_oracle.desktop.results import FriendRequest, Line
+from wechat_oracle.desktop.results import FriendRequest, Line, Sent
 from wechat_oracle.desktop.wechat import WeChat
 from wechat_oracle.mcp.reach import Reach
 from wechat_oracle.mcp.server import Server, explained, hints
@@ -53,14 +54,17 @@ class WindowTools:
 
         If the result has `unconfirmed`, the message may have gone out: do not send it again."""
         result = {"chat_name": chat_name, "reply_message": reply_message, "sent": False}
+        entering = Event()
         try:
             name, kind = self.reach.chat(chat_name)
             if not (reply_message and reply_message.strip()):
                 self.wechat.open_chat(name, kind)
                 return result
-            sent = self.wechat.send(name, reply_message, kind)
+            sent = self.wechat.send(name, reply_message, kind, before_enter=entering.set)
         except Exception as error:
-            return result | self._chat_failure(error, chat_name, "reply_to_messages_by_chat")
+            if isinstance(error, DesktopError) or not entering.is_set():
+                return result | self._chat_failure(error, chat_name, "reply_to_messages_by_chat")
+            sent = Sent("unconfirmed", explained(error))
         if sent.outcome == "unconfirmed":
             return result | {"error": f"{sent.reason} It may have gone out. Do not send it again.", "unconfirmed": True}
         return result | ({"sent": True} if sent.outcome == "sent" else {"error": sent.reason})
