@@ -41,7 +41,7 @@ def addresses(path: Path) -> dict[str, list[str]]:
         "search_word": ("/search?q=", words),
         "search_sentence": ("/search?q=", sentences),
         "search_tenth_page": ("/search?page=9&q=", sentences),
-        "search_exact": ("/search?exact=1&q=", [*words[:5], "的", "http", "12", "？", "!!"]),
+        "search_exact": ("/search?exact=1&q=", [*words[:5], "的", "http", "12"]),
         "by_member": ("/search?from=", members),
         "by_hour": ("/search?hour=", chance.sample(range(168), VISITS)),
         "deep_in_a_list": ("/search?type=text&page=", [chance.randrange(group.messages // 100) for _ in times]),

@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,8 +20,8 @@ EXTRAS = {"ocr", "speech", "wx4py"}
 
 
 def prepare(extras: list[str], *, dev: bool) -> None:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("WeChat Oracle needs Python 3.11 or newer.")
+    if sys.version_info < (3, 14):  # noqa: UP036
+        sys.exit("WeChat Oracle needs Python 3.14 or newer.")
     wanted = hashlib.sha256(bytes(ROOT) + CONSTRAINTS.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     if unknown := set(extras) - EXTRAS:
         sys.exit(f"There is no extra called {', '.join(unknown)}. Choose from {', '.join(sorted(EXTRAS))}.")
@@ -31,7 +32,7 @@ def prepare(extras: list[str], *, dev: bool) -> None:
     try:
         _install(["-e", f".[{','.join(extras)}]", *["--group", "dev"] * dev])
     except subprocess.CalledProcessError:
-        sys.exit("The download failed. Check the network, or set a mirror with `pip config set global.index-url URL`.")
+        sys.exit("Installing failed. If a download did, set a mirror with `pip config set global.index-url URL`.")
     stamp.write_text(wanted)
 
 
@@ -40,10 +41,12 @@ def _install(options: list[str]) -> None:
     mirror = os.environ.get("PIP_INDEX_URL") or _pip("config", "get", "global.index-url", check=False).strip()
     environment = {**({"UV_DEFAULT_INDEX": mirror} if mirror else {}), **os.environ}
     uv = _uv()
-    steps = [] if PYTHON.exists() else [["venv", "--clear", "--python", sys.executable, str(VENV)]]
-    steps.append(["pip", "install", "--python", str(PYTHON), "--compile-bytecode", "-c", CONSTRAINTS.name, *options])
-    for step in steps:
-        subprocess.run([uv, "--quiet", *step], cwd=ROOT, env=environment, check=True)
+    run = partial(subprocess.run, cwd=ROOT, env=environment)
+    # uv finds or fetches the Python in `.python-version`. Only OCR needs that one, so ours will do without it.
+    if not PYTHON.exists() and run([uv, "--quiet", "venv", "--clear", str(VENV)], capture_output=True).returncode:
+        run([uv, "--quiet", "venv", "--clear", "--python", sys.executable, str(VENV)], check=True)
+    pinned = ["--python", str(PYTHON), "--compile-bytecode", "-c", CONSTRAINTS.name]
+    run([uv, "--quiet", "pip", "install", *pinned, *options], check=True)
 
 
 def _uv() -> str:

@@ -7,7 +7,7 @@ import sys
 
 from install import TOOLS
 
-NODE_MAJOR = 24
+NODE_MAJOR = 26
 
 
 def install(name: str, *packages: str) -> str:

@@ -17,5 +17,5 @@ pause
 exit /b 1
 
 :no_python
-echo Python is not installed. Get version 3.11 or newer from python.org, then try again. 1>&2
+echo Python is not installed. Get version 3.14 or newer from python.org, then try again. 1>&2
 exit /b 1

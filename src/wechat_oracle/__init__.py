@@ -1,7 +1,5 @@
 """Keep, search and talk to a WeChat group's history."""
 
-from __future__ import annotations
-
 from os import PathLike
 from typing import TYPE_CHECKING
 

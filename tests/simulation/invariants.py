@@ -80,7 +80,8 @@ def stored_once(world, truth):
 def nothing_left_open(world, truth):
     db = world.archive.db
     for turn in db.rows(
-        "SELECT turn_id, state, trigger_kind FROM turns WHERE state != 'done' AND (msg_id OR trigger_kind = 'proactive_followup')"
+        """SELECT turn_id, state, trigger_kind FROM turns
+           WHERE state != 'done' AND (msg_id OR trigger_kind = 'proactive_followup')"""
     ):
         yield f"turn {turn}"
     for part in db.rows("SELECT part_id, state, reason FROM outbox WHERE state IN ('queued', 'sending')"):
@@ -98,13 +99,17 @@ def answered_once(world, truth):
             yield f"part {sent.part.id} came back as the owner's"
     for _, row in truth.questions:
         t, asked = row["createTime"], stored_text(row)
-        turn, outcome, detail, state, reason = db.rows(
-            """SELECT turn_id, outcome, detail, outbox.state, reason FROM (SELECT ? AS wx_msg_id)
+        turn, outcome, detail, first, state, reason = db.rows(
+            """SELECT turn_id, outcome, detail, part_id, outbox.state, reason FROM (SELECT ? AS wx_msg_id)
                LEFT JOIN messages USING (wx_msg_id) LEFT JOIN turns USING (msg_id) LEFT JOIN outbox USING (turn_id)
                ORDER BY part_id""",
             row["serverId"],
         )[0]
-        answers = [sent for sent in world.window.sent if sent.part.turn == turn and sent.part.mention]
+        answers = [
+            sent
+            for sent in world.window.sent
+            if sent.part.id == first or (sent.part.turn == turn and sent.part.mention)
+        ]
         disturbed = truth.during(t + RECOVERY_SECONDS, t + max_age) or truth.during(
             t, t + max_age, faults.model_hangs, faults.clock_jumps
         )
@@ -119,15 +124,13 @@ def answered_once(world, truth):
         elif answers and answers[0].time > t + max_age + 1 and not truth.during(t, answers[0].time, faults.clock_jumps):
             yield f"{asked!r} was answered after {answers[0].time - t:.0f} s"
         elif answers:
-            world.tally["question: answered"] += 1
+            world.tally[f"question: {outcome}, and sent"] += 1
         elif state == "unconfirmed" and truth.during(t, t + max_age):
             world.tally["question: cut off as it was sent"] += 1
         elif state == "failed" and (disturbed or "send limit" in reason or "hidden" in reason):
             world.tally[f"question: {reason}"] += 1
         elif state is None and excuses.get(outcome):
             world.tally[f"question: {outcome}"] += 1
-        elif turn is None and truth.during(t, t + max_age, faults.clock_jumps):
-            world.tally["question: a year old by the machine's clock"] += 1
         else:
             yield f"{asked!r} at {t} got no answer: {outcome, detail, state, reason}"
 
@@ -139,7 +142,7 @@ def send_limits(world, truth):
         in_group = [each for each in minute if each.group == last.group]
         by_asker = [each for each in in_group if each.part.asker == last.part.asker]
         if len(minute) > 2 * limit or len(in_group) > limit or len(by_asker) > limit // 2:
-            yield f"at {last.time:.0f}: {len(minute)} in all, {len(in_group)} in a group, {len(by_asker)} for one asker; the limit is {limit}"
+            yield f"at {last.time:.0f}: {len(minute)} in all, {len(in_group)} in a group, {len(by_asker)} for one"
 
 
 def budgets(world, truth):

@@ -105,7 +105,7 @@ class Story:
 
     def _flood(self):
         group, text = self._chance.choice([None, *self._groups]), self._chance.choice(["/help help", f"@{BOT} {{}}"])
-        for _ in range(8):
+        for _ in range(self._chance.choice([6, 14])):
             self._clock.after(self._chance.uniform(0, 3), lambda: self._ask(text, group=group))
 
     def _twins(self):

@@ -83,8 +83,8 @@ class World(ExitStack):
             media_spare_mb=0,
             default_group_mode=chance.choice(["answer", "join"]),
             reply_max_per_minute=chance.choice([2, 4, 10]),
-            budget_daily_tokens=chance.choice([16_000, 2_000_000]),
-            budget_total_daily_tokens=chance.choice([18_000, 5_000_000, 5_000_000]),
+            budget_daily_tokens=chance.choice([12_000, 2_000_000]),
+            budget_total_daily_tokens=chance.choice([13_000, 5_000_000, 5_000_000]),
         )
         self.archive = self.enter_context(Archive(settings.archive_path, settings.zone, create=True))
         self.archive.db.value("SELECT 1")  # the checks' own connection, which no fault touches

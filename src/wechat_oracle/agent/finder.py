@@ -19,7 +19,6 @@ from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.message import Audience, Author, Hit, Message
 from wechat_oracle.chat.wording import Wording, one_line
 from wechat_oracle.llm.client import Model, ModelError, RefusedError
-from wechat_oracle.llm.completion import Shape
 from wechat_oracle.llm.meter import OverBudgetError, Tab
 
 MOST = 5
@@ -101,7 +100,7 @@ class Finder:
             raise ModelError("It named none of the messages that it was shown. Check WO_LLM_JSON_MODE.")
         return picked[:MOST]
 
-    async def _ask(self, tab: Tab, instructions: str, asked: str, shape: type[Shape]) -> Shape | None:
+    async def _ask[Shape](self, tab: Tab, instructions: str, asked: str, shape: type[Shape]) -> Shape | None:
         messages = [{"role": "system", "content": instructions}, {"role": "user", "content": asked}]
         return (await self.model.complete(tab, messages, self.output_tokens, as_json=True)).as_json(shape)
 

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Awaitable, Callable, Container, Iterable
 from functools import cache, partial
 from types import MethodType
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
@@ -18,20 +18,19 @@ ERROR = "tool_error:"  # begins the result of a call that did not work
 SILENCE = "stay_silent"  # a call of this tool ends the job
 
 ToolFunction = Callable[..., str | Awaitable[str]]
-_Marked = TypeVar("_Marked", bound=ToolFunction)
 
 
 class ToolError(Exception):
     """A hint for the model."""
 
 
-def writes(function: _Marked) -> _Marked:
+def writes[Marked: ToolFunction](function: Marked) -> Marked:
     """Marks a tool that is not read-only."""
     function.__dict__["writes"] = True
     return function
 
 
-def goes_online(function: _Marked) -> _Marked:
+def goes_online[Marked: ToolFunction](function: Marked) -> Marked:
     """Marks a tool that reaches beyond the archive and the owner's models."""
     function.__dict__["goes_online"] = True
     return function
@@ -66,10 +65,10 @@ class Toolset:
         """Functions, with their first parameter bound to the subject."""
         return cls(*(MethodType(function, subject) for function in functions))
 
-    def __add__(self, other: "Toolset") -> "Toolset":
+    def __add__(self, other: Toolset) -> Toolset:
         return Toolset(*self._methods.values(), *other._methods.values())
 
-    def only(self, names: Container[str]) -> "Toolset":
+    def only(self, names: Container[str]) -> Toolset:
         return Toolset(*(method for name, method in self._methods.items() if name in names))
 
     async def call(self, request: Function) -> str:

@@ -1,7 +1,5 @@
 """One turn: show the model the recent chat and why it was woken, let it look things up, and check what it says."""
 
-from __future__ import annotations
-
 import asyncio
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What has just happened, for a screen that asks every second."""
+"""What has just happened, for a screen that keeps asking."""
 
 from collections import Counter
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """An open archive: what `wechat_oracle.open_archive` returns, and what the rest of the program works through."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cached_property
 from os import PathLike

@@ -120,6 +120,16 @@ class Turns:
             )
         )
 
+    def commands_after(self, msg_id: MsgId) -> list[MsgId]:
+        """The commands that have been heard already, although they were said after this message."""
+        return self._db.column(
+            """SELECT later.msg_id FROM messages this
+               CROSS JOIN turns ON turns.group_key = this.group_key AND trigger_kind = 'command'
+               CROSS JOIN messages later ON later.msg_id = turns.msg_id
+               WHERE this.msg_id = ? AND (later.t, later.seq, later.msg_id) > (this.t, this.seq, this.msg_id)""",
+            msg_id,
+        )
+
     def rounds_before(self, group: GroupKey, message: Message, within: float, *, quoting: bool) -> int:
         """How long the back-and-forth is that this message goes on with, by quoting a reply or following its own."""
         rounds: int | None = self._db.value(

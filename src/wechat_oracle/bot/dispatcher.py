@@ -46,7 +46,7 @@ class Dispatcher:
             while True:
                 self._bell.clear()
                 pause = min(await self.take_up(tasks), self._manners.poll_seconds)
-                if time.time() - pruned_at > 86_400:
+                if abs(time.time() - pruned_at) > 86_400:
                     pruned_at = time.time()
                     await asyncio.to_thread(turns.prune, pruned_at - KEEP_UNTRIGGERED_SECONDS)
                 await doze(self._bell, pause)

@@ -47,7 +47,7 @@ class Listener:
             return "own_reply"
         trigger = invitation(message, self.room, self._names, self._manners.admins)
         if trigger and isinstance(trigger.request, Switch):
-            return trigger
+            return "moved_on" if self._is_overtaken(trigger.request) else trigger
         if reason := "opted_out" if message.hidden else self.reason_for_silence(now, invited=True):
             return reason
         self._waking, self.burst_ends = self._waking and now < self.burst_ends, now + BURST_SECONDS
@@ -64,6 +64,16 @@ class Listener:
 
     def cool_down(self, now: float) -> None:
         self._cool_at = now + self._manners.cooldown_seconds
+
+    def _is_overtaken(self, switch: Switch) -> bool:
+        """Rows can arrive out of order, and the last word must stand. An admin's switch is the whole group's."""
+        archive, asked = self._archive, switch.request
+        for message in archive.messages.requests(archive.turns.commands_after(asked.msg_id)):
+            later = invitation(message, self.room, self._names, self._manners.admins)
+            same_kind = later and isinstance(later.request, Switch) and later.request.for_admins == switch.for_admins
+            if same_kind and (switch.for_admins or message.member == asked.member):
+                return True
+        return False
 
     def _unless_a_loop(self, trigger: Trigger) -> Trigger | Outcome:
         if trigger.kind == "command":

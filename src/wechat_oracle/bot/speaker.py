@@ -92,7 +92,8 @@ class Speaker:
     def _queue(self, turn: Turn, trigger: Trigger, reply: Reply, name: str) -> None:
         asked, manners = trigger.message, self.manners
         mentions = manners.mentions == "always" or (manners.mentions == "explicit" and trigger.invited)
-        expires_at = (time.time() if trigger.promise else asked.t) + manners.max_age_seconds
+        called_for_at = (promise.sent_at or 0) + promise.delay if (promise := trigger.promise) else asked.t
+        expires_at = called_for_at + manners.max_age_seconds
         self.archive.outbox.add(
             turn.id,
             turn.group,

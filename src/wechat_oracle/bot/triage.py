@@ -13,7 +13,7 @@ from wechat_oracle.archive.database import ArchiveError
 from wechat_oracle.archive.turns import Turn
 from wechat_oracle.bot import follow_ups
 from wechat_oracle.bot.commands.command import Switch
-from wechat_oracle.bot.listener import Listener
+from wechat_oracle.bot.listener import BURST_SECONDS, Listener
 from wechat_oracle.bot.manners import Manners
 from wechat_oracle.bot.triggers import Trigger
 from wechat_oracle.chat.ids import GroupKey, TurnId
@@ -47,7 +47,7 @@ class Triage:
         now = time.time()
         again = [0 if more else math.inf]
         for group in [] if more else list(self._in_burst):
-            if (ends := self.listener(group).burst_ends) > now:
+            if now < (ends := self.listener(group).burst_ends) <= now + BURST_SECONDS:  # or the clock was put back
                 again.append(ends)
             else:
                 ready.update([self._in_burst.pop(group)])

@@ -87,7 +87,7 @@ def read_period(text: str, zone: ZoneInfo, now: datetime | None = None, *, plain
             try:
                 start, end = form.read(found.groupdict(""), (now or datetime.now(zone)).astimezone(zone))
                 return Period(int(start.timestamp()), int(end.timestamp()))
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 return None
     return None
 

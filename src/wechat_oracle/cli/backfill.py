@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -40,7 +38,7 @@ def demo(web: Annotated[bool, typer.Option("--web", help="Only open the viewer o
             for line in _typed() if at_terminal else _scripted():
                 if not runner.run(chat.say(line)):
                     typer.secho(f"(Recorded, with no reply. Ask with @{BOT_NAME}, or try /help.)", dim=True)
-        except (EOFError, KeyboardInterrupt):
+        except EOFError, KeyboardInterrupt:
             print()
         finally:
             runner.run(stack.aclose())

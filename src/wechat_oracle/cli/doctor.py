@@ -1,5 +1,4 @@
-from __future__ import annotations
-
+import sys
 from typing import TYPE_CHECKING
 
 import typer
@@ -48,10 +47,10 @@ def show(check: Check) -> None:
 
 def folded(text: str, lead: str = "", indent: int = 0) -> str:
     """On a terminal, lines break between words and hang under the first. `lead` fills the first line's indent."""
-    import shutil
-    import sys
-    import textwrap
+    if not sys.stdout.isatty():
+        return lead + text
+    from rich.console import Console
+    from rich.text import Text
 
-    width = shutil.get_terminal_size().columns - indent - 1 if sys.stdout.isatty() else sys.maxsize
-    lines = textwrap.wrap(text, max(width, 20), break_long_words=False, break_on_hyphens=False)
-    return lead + f"\n{' ' * indent}".join(lines)
+    lines = Text(text).wrap(console := Console(), max(console.width - indent - 1, 20))
+    return lead + f"\n{' ' * indent}".join(line.plain.rstrip() for line in lines)

@@ -17,6 +17,8 @@ def run(
     if not (settings := load_settings()).bot_name:
         if on_terminal:
             setup()
+            if not typer.confirm("\nStart now?", default=True):
+                return
         elif settings.source == "weflow" and not settings.weflow_token:
             raise UserError("WO_WEFLOW_TOKEN and WO_BOT_NAME are not set. Run `wechat-oracle setup` first.")
     _serve("run", record=True, answer=True, with_ui=on_terminal and not plain)

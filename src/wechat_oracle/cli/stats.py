@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 

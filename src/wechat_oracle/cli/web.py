@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated

@@ -32,6 +32,6 @@ class Allowance:
     def _recent(self) -> list[float]:
         try:
             times = msgspec.json.decode(self._file.read_bytes(), type=list[float])
-        except (FileNotFoundError, msgspec.DecodeError):  # a power cut can leave it empty
+        except FileNotFoundError, msgspec.DecodeError:  # a power cut can leave it empty
             return []
         return sorted(at for at in times if abs(time.time() - at) < self._seconds)

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from math import dist, inf
-from typing import TypeVar
 
 from wechat_oracle.desktop.drivers.base import Driver, Element, Key, Point
 from wechat_oracle.desktop.errors import GoneError, InUseError, NotNowError, NotReadyError, TakenOverError
@@ -16,8 +15,6 @@ POLL_SECONDS = 0.05
 PATIENCE_SECONDS = 3
 ECHO_SECONDS = 0.15  # the system counts our input like the owner's, and may do so this late
 DOUBLE_CLICK_SECONDS, SAME_SPOT = 0.6, 5
-
-T = TypeVar("T")
 
 
 def now() -> float:
@@ -56,7 +53,7 @@ class Hand:
             time.sleep(POLL_SECONDS)
             yield
 
-    def wait(self, find: Callable[[], T | None], seconds: float = PATIENCE_SECONDS) -> T | None:
+    def wait[T](self, find: Callable[[], T | None], seconds: float = PATIENCE_SECONDS) -> T | None:
         for _ in self.polls(seconds):
             self.mind_the_owner()
             with suppress(GoneError):
@@ -64,7 +61,7 @@ class Hand:
                     return found
         return None
 
-    def wait_steady(self, read: Callable[[], T | None], seconds: float = PATIENCE_SECONDS) -> T | None:
+    def wait_steady[T](self, read: Callable[[], T | None], seconds: float = PATIENCE_SECONDS) -> T | None:
         """For something that may still be moving: the same, twice running."""
         last: T | None = None
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -31,7 +30,6 @@ MAX_MESSAGES, MAX_MOMENTS = 1000, 100
 FRIEND_REQUESTS_A_DAY, MOMENTS_A_DAY = 10, 5
 LOCK_SECONDS, FLOW_SECONDS, READING_SECONDS, GRACE_SECONDS = 30, 120, 900, 30
 
-T = TypeVar("T")
 
 # UI Automation belongs to the thread that first used it.
 _window_thread = ThreadPoolExecutor(1, "wechat-window")
@@ -152,7 +150,9 @@ class WeChat:
     def _allowance(self, what: str, limit: int, seconds: int) -> Allowance:
         return Allowance(state_folder(self._folder), what, limit, seconds)
 
-    def _visit(self, flow: Callable[[Hand], T], seconds: float = FLOW_SECONDS, allowance: Allowance | None = None) -> T:
+    def _visit[T](
+        self, flow: Callable[[Hand], T], seconds: float = FLOW_SECONDS, allowance: Allowance | None = None
+    ) -> T:
         def in_front(hand: Hand) -> T:
             if allowance:
                 allowance.require()
@@ -161,7 +161,7 @@ class WeChat:
 
         return self._run(in_front, seconds)
 
-    def _run(self, work: Callable[[Hand], T], seconds: float = FLOW_SECONDS, *, asked: bool = False) -> T:
+    def _run[T](self, work: Callable[[Hand], T], seconds: float = FLOW_SECONDS, *, asked: bool = False) -> T:
         # Past the deadline the hand makes no input, so work that the caller gave up on cannot act later.
         deadline = now() + seconds
 

@@ -1,7 +1,5 @@
 """Calls to an OpenAI-compatible chat endpoint, each metered and under a deadline."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import re

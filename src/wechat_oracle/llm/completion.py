@@ -1,7 +1,7 @@
 """A chat endpoint's reply."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +9,6 @@ from msgspec import Struct
 from wechat_oracle.archive.usage import Tokens
 
 Json = dict[str, Any]
-Shape = TypeVar("Shape")
 
 # Some hosts let reasoning or raw tool markup into the content.
 _INSIDES = re.compile(r"\A.*</think>|<think>.*|<[｜|]+(?:DSML|tool).*|<tool_call>.*", re.DOTALL)
@@ -25,7 +24,7 @@ class Function(Struct):
         given = self.arguments or {}
         try:
             given = msgspec.json.decode(given) if isinstance(given, str) else given
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         return given if isinstance(given, dict) else None
 
@@ -50,12 +49,12 @@ class Said(Struct):
         text = _INSIDES.sub("", self.content or "").strip()
         return _UNFINISHED.sub("", text) + "…" if text and self.cut_short else text
 
-    def as_json(self, shape: type[Shape]) -> Shape | None:
+    def as_json[Shape](self, shape: type[Shape]) -> Shape | None:
         """The JSON object in the text, with any fence or words around it left out, if it has this shape."""
         text = self.text
         try:
             return msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=shape, strict=False)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
 
 

@@ -1,7 +1,5 @@
 """Where the names come from for messages that were read off the window."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory

@@ -1,7 +1,5 @@
 """OCR and speech recognition, built from the settings."""
 
-from __future__ import annotations
-
 import os
 from typing import TYPE_CHECKING
 

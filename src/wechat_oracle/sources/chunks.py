@@ -42,7 +42,7 @@ def chunks_of(reader: Reader, path: Path, zone: ZoneInfo) -> Iterator[Chunk]:
     try:
         while packed := receiver.recv_bytes():
             yield msgpack.decode(packed, type=Chunk)
-    except (EOFError, OSError):
+    except EOFError, OSError:
         yield Chunk(failure="the process that was reading it died. Import it again.")
     finally:
         parser.terminate()

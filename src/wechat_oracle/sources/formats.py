@@ -7,7 +7,7 @@ from pathlib import Path
 from wechat_oracle.errors import UserError
 from wechat_oracle.sources import jsonl, oracle
 from wechat_oracle.sources.chatlab import files as chatlab
-from wechat_oracle.sources.reading import Item, SourceFile, open_text
+from wechat_oracle.sources.reading import Item, SourceFile, open_utf8
 from wechat_oracle.sources.weflow import export, saved_page
 
 Reader = Callable[[SourceFile], Iterator[Item]]
@@ -33,8 +33,8 @@ _OLD_ARCHIVE = "wechat-oracle.db"
 
 
 def format_of(path: Path) -> str | None:
-    with open_text(path) as text:
-        head = text.read(2**20)
+    with open_utf8(path) as file:
+        head = file.read(2**20).decode(errors="replace")
     if head.startswith("SQLite format 3"):
         return "oracle"
     return next((name for name, keys in _TELLTALES.items() if re.search(rf'"(?:{keys})"\s*:', head)), None)

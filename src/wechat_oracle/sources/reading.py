@@ -1,12 +1,13 @@
 """What every file format's reader is given, and what it yields."""
 
+import codecs
 import io
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TextIO
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -18,8 +19,6 @@ from wechat_oracle.errors import UserError
 from wechat_oracle.media.store import describe
 from wechat_oracle.sources.decoding import decode
 from wechat_oracle.sources.splitting import MAX_ROW_BYTES, Piece, pieces_of, refusal_of
-
-T = TypeVar("T")
 
 _BLOCK = 2**18
 
@@ -45,7 +44,7 @@ class SourceFile:
         self._folder = path.resolve().parent
         self._root = self._folder.parent if self._folder.name == "texts" else self._folder
 
-    def json_value(self, key: str, shape: type[T]) -> T | None:
+    def json_value[T](self, key: str, shape: type[T]) -> T | None:
         """One top-level value of a JSON document, wherever in the file it stands."""
         pieces = list(self._pieces_of(key))
         try:
@@ -55,7 +54,7 @@ class SourceFile:
         except ValueError as error:
             raise UserError(f"its `{key}` cannot be read: {error}. Export it again.") from error
 
-    def json_rows(self, key: str, shape: type[T]) -> Iterator[T | Problem]:
+    def json_rows[T](self, key: str, shape: type[T]) -> Iterator[T | Problem]:
         """The rows of a top-level list, one at a time."""
         pieces = self._pieces_of(key)
         if (opening := next(pieces, None)) is None or opening.mark != b"[":
@@ -68,12 +67,11 @@ class SourceFile:
 
     def json_lines(self) -> Iterator[tuple[int, Any] | Problem]:
         """Each line's number and value. Blank lines and `#` comments are passed over."""
-        with open_text(self.path) as text:
-            for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_BYTES + 2), ""), 1):
-                content = line.encode(errors="surrogateescape")
-                self.position += len(content)
-                while line and not line.endswith("\n"):  # the rest of one that is too long
-                    line = text.readline(_BLOCK)
+        with open_utf8(self.path) as file:
+            for number, content in enumerate(iter(lambda: file.readline(MAX_ROW_BYTES + 2), b""), 1):
+                self.position += len(rest := content)
+                while rest and not rest.endswith(b"\n"):  # one that is too long
+                    rest = file.readline(_BLOCK)
                 if content.lstrip()[:1] not in (b"", b"#"):
                     value = _row(content, refusal_of(content.removesuffix(b"\n")), object, "line", number)
                     yield value if isinstance(value, Problem) else (number, value)
@@ -88,7 +86,7 @@ class SourceFile:
             if not (source.is_relative_to(self._root) and source.is_file()):
                 return None
             media = describe(source)
-        except (OSError, ValueError, RuntimeError):  # not a usable path, or a loop of links
+        except OSError, ValueError, RuntimeError:  # not a usable path, or a loop of links
             return None
         self.media_sources[media.path] = str(source)
         return media
@@ -111,29 +109,45 @@ class SourceFile:
 
     def _blocks(self) -> Iterator[bytes]:
         self.position = 0
-        with open_text(self.path) as text:
-            while block := text.read(_BLOCK).encode(errors="surrogateescape"):
+        with open_utf8(self.path) as file:
+            while block := file.read(_BLOCK):
                 self.position += len(block)
                 yield block
 
 
 @contextmanager
-def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
-    """Bad bytes are passed on, so that they spoil only the row that holds them."""
+def open_utf8(path: Path) -> Iterator[BinaryIO]:
+    """The file as UTF-8 without a BOM, however it was saved. Bad bytes are passed on, to spoil only their own row."""
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.peek(4))
-        errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-        yield io.TextIOWrapper(file, encoding, errors, newline="\n")
+        if encoding.startswith("utf-8"):
+            file.read(len(codecs.BOM_UTF8) * (encoding == "utf-8-sig"))
+            yield file
+        else:
+            yield io.BufferedReader(_Recoded(io.TextIOWrapper(file, encoding, "replace", newline="\n")))
 
 
-def as_row(where: str, value: Any, shape: type[T]) -> T | Problem:
+class _Recoded(io.RawIOBase):
+    def __init__(self, text: TextIO) -> None:
+        self._text = text
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._text.read(len(buffer) // 4).encode()
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def as_row[T](where: str, value: Any, shape: type[T]) -> T | Problem:
     try:
         return msgspec.convert(value, shape, strict=False)
     except msgspec.ValidationError as error:
         return Problem(where, str(error))
 
 
-def _row(text: bytes, refusal: str | None, shape: type[T], unit: str, number: int) -> T | Problem:
+def _row[T](text: bytes, refusal: str | None, shape: type[T], unit: str, number: int) -> T | Problem:
     try:
         return Problem(f"{unit} {number}", refusal) if refusal else decode(text, shape)
     except ValueError as error:

@@ -5,7 +5,7 @@ import codecs
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import httpx2
 from loguru import logger
@@ -17,8 +17,6 @@ from wechat_oracle.chat.incoming import Name, Post
 from wechat_oracle.errors import UserError
 from wechat_oracle.network import http_client
 from wechat_oracle.sources.decoding import decode
-
-T = TypeVar("T")
 
 ALL_CHATS = 10_000
 TIMEOUT_SECONDS = 60  # a healthy push stream pings every 25
@@ -60,7 +58,7 @@ class Event(Struct, rename="camel"):
     timestamp: float | None = None
 
 
-def usable_rows(values: Iterable[Any], shape: type[T]) -> Iterator[T]:
+def usable_rows[T](values: Iterable[Any], shape: type[T]) -> Iterator[T]:
     """A row that cannot be read spoils only itself."""
     for value in values:
         try:
@@ -112,7 +110,7 @@ class Server(ABC):
                         if (event := decode(frame.data.encode(), Event)).session_id:
                             yield replace(event, event=frame.event)
 
-    async def _get(self, shape: type[T], path: str, **parameters: str | int) -> T:
+    async def _get[T](self, shape: type[T], path: str, **parameters: str | int) -> T:
         text = await self._get_text(path, **parameters)
         with self._understood():
             return await asyncio.to_thread(decode, text, shape)

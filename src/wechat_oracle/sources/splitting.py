@@ -3,6 +3,7 @@
 A streaming parser cannot go on after a bad row, and builds an oversized one before it can be refused.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ TOO_LARGE = "it is over 16 MiB"
 TOO_DEEP = f"it is nested over {MAX_ROW_DEPTH} deep"
 
 _ROW_LEVEL = 2  # a row lies in a list, which lies in the document
+_ESCAPED = re.compile(rb'\\[\\"]')
 _IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))
 _STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 
@@ -37,7 +39,7 @@ class _Nesting:
 
     def marks(self, block: bytes) -> tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.int64]]:
         """Where the commas and brackets outside strings are, and the level before and after each."""
-        unescaped = (b"_" + block[1:] if self._escaping else block).replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        unescaped = _ESCAPED.sub(b"__", b"_" + block[1:] if self._escaping else block)
         self._escaping = unescaped.endswith(b"\\")
         places = np.flatnonzero(np.frombuffer(unescaped.translate(_IS_MARK), np.bool_))
         marks = np.frombuffer(unescaped, np.uint8)[places]

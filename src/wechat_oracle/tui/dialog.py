@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from loguru import logger
 from rich.text import Text
@@ -16,10 +16,8 @@ from wechat_oracle.chat.wording import one_line
 from wechat_oracle.errors import UserError
 from wechat_oracle.tui.colours import BAD, FAINT
 
-Result = TypeVar("Result")
 
-
-class Dialog(ModalScreen[Result]):
+class Dialog[Result](ModalScreen[Result]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", "Close")]
 
     def __init__(self, heading: str) -> None:

@@ -30,7 +30,7 @@ from wechat_oracle.tui.settings import SettingsDialog
 from wechat_oracle.tui.status import Status
 from wechat_oracle.waiting import doze
 
-LOOK_SECONDS = 1
+LOOK_SECONDS = 2
 REST_SECONDS = 0.25  # between redraws in a burst
 STALE_SECONDS = 60  # midnight passes without a commit
 MESSAGES_AT_ONCE = 20

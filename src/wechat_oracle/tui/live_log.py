@@ -1,7 +1,5 @@
 """Log lines, arriving messages and printed replies, written a few at a time so that keys are never kept waiting."""
 
-from __future__ import annotations
-
 import asyncio
 import time
 from collections import deque

@@ -75,7 +75,7 @@ class Status(Static):
         pieces: list[Piece] = [f"{tokens:,} tokens today"]
         if budget := settings.budget_total_daily_tokens:
             pieces += [" · ", (f"{tokens / budget:.0%} of the budget", NOTE if tokens > 0.8 * budget else "")]
-        if cost:
+        if cost >= 0.005:
             pieces.append(f" · about {'¥' * (not settings.llm_prices)}{cost:.2f}")
         return pieces
 

@@ -1,6 +1,6 @@
 """What the Windows driver calls, with the names and signatures of uiautomation 2.0.29, comtypes and Win32."""
 
-# ruff: noqa: N802, N803, N815
+# ruff: noqa: N802, N803
 
 import ctypes
 import threading

@@ -93,7 +93,7 @@ class Gateway(Model):
         listed = await self._request("GET", "/v1/models")
         try:
             return [each["id"] for each in msgspec.json.decode(listed)["data"]]
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise self._strange() from None
 
     async def _exchange(self, body: Json, token: str) -> Completion:
@@ -144,7 +144,7 @@ def with_note(messages: Sequence[Json], note: str) -> list[Json]:
 def _explained(status: int, text: str) -> ModelError:
     try:
         cause = one_line(msgspec.json.decode(text)["error"]["message"])[:200]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         cause = one_line(text)[:80]
     fix = _FIXES.get(status, "Look at `openclaw logs`, and try `wechat-oracle openclaw mcp-test`.")
     if "authentication_error" in text:  # the provider's words may repeat its key

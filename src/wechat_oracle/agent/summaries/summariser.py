@@ -1,7 +1,5 @@
 """A summary of a group's chat, which says what it covered and what it left out."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.archive.erasing.request import Request
 from wechat_oracle.archive.erasing.tombstones import TITLED_BY_WECHAT, Ids, Rule, Tombstones
@@ -131,7 +133,7 @@ class Plan:
             if self.tombstones.covers(row.post, ids):
                 covered.add(row.msg_id)
             elif (post := self.tombstones.trimmed(row.post, ids)) != row.post:
-                self.trims[row.msg_id] = Trim(row, row._replace(post=post))
+                self.trims[row.msg_id] = Trim(row, replace(row, post=post))
                 trimmed.add(row.msg_id)
         return covered, trimmed
 

@@ -31,29 +31,32 @@ RECORD = np.dtype(
         ("asks", "u1"),  # 0, MAYBE or SURELY
     ]
 )
+_FIELDS = len(RECORD.descr)
 _KIND_CODE = " ".join(f"WHEN '{kind}' THEN {about.code}" for kind, about in KINDS.items())
 
 
 def record(db: Database, group: GroupKey, ids: Collection[MsgId]) -> None:
     """Write these messages' records again, from their rows."""
-    rows = db.stream(
-        f"""SELECT m.arrival, m.msg_id, m.t, coalesce(m.member_key, 0), coalesce(quoted.arrival, -1),
-                   min(m.seq, 65535), min(max(m.length - length(m.quote_text), 0), 65535),
-                   CASE m.kind {_KIND_CODE} END, m.visibility,
-                   NOT m.command AND m.author != {Author.BOT:d},
-                   iif(m.body GLOB '*[?？吗嗎么麼咋哪谁誰啥求]*', iif(m.body GLOB '*[?？吗嗎]*', {SURELY}, {MAYBE}), 0)
+    # As one text, the numbers are fetched in half the time.
+    numbers = db.value(
+        f"""SELECT group_concat(printf('%d{",%d" * _FIELDS}',
+                m.arrival, m.msg_id, m.t, coalesce(m.member_key, 0), coalesce(quoted.arrival, -1),
+                min(m.seq, 65535), min(max(m.length - length(m.quote_text), 0), 65535),
+                CASE m.kind {_KIND_CODE} END, m.visibility, NOT m.command AND m.author != {Author.BOT:d},
+                iif(m.body GLOB '*[?？吗嗎么麼咋哪谁誰啥求]*', iif(m.body GLOB '*[?？吗嗎]*', {SURELY}, {MAYBE}), 0)))
             FROM json_each(?) CROSS JOIN messages m ON m.msg_id = value {QUOTED}""",
         as_json(sorted(ids)),
     )
-    fresh = np.fromiter(rows, [("arrival", "<i8"), *RECORD.descr])
-    blocks, slots = np.divmod(fresh["arrival"], BLOCK)
+    arrivals, *fields = np.fromstring(numbers or "", np.int64, sep=",").reshape(-1, 1 + _FIELDS).T
+    fresh = np.rec.fromarrays(fields, RECORD)
+    blocks, slots = np.divmod(arrivals, BLOCK)
     revision = 1 + (db.value("SELECT max(revision) FROM timeline WHERE group_key = ?", group) or 0)
     for block in np.unique(blocks).tolist():
         here = blocks == block
         stored = db.value("SELECT records FROM timeline WHERE group_key = ? AND block = ?", group, block) or b""
         size = (int(slots[here].max()) + 1) * RECORD.itemsize
         records = np.frombuffer(bytearray(stored.ljust(size, b"\0")), RECORD)
-        records[slots[here]] = fresh[here][list(RECORD.names or ())]
+        records[slots[here]] = fresh[here]
         db.run("INSERT OR REPLACE INTO timeline VALUES (?, ?, ?, ?)", group, block, revision, records.tobytes())
 
 

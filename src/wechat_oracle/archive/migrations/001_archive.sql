@@ -86,10 +86,10 @@ CREATE TABLE messages (
     quote_name TEXT NOT NULL DEFAULT '',
     quote_member INTEGER REFERENCES members
 );
--- A recall notice may carry the id of the message that it recalls.
-CREATE UNIQUE INDEX messages_by_wx_id ON messages (group_key, wx_msg_id, kind = 'revoke');
+-- A recall notice may carry the id of the message that it recalls. The column that differs most is first, for speed.
+CREATE UNIQUE INDEX messages_by_wx_id ON messages (wx_msg_id, group_key, kind = 'revoke');
 CREATE INDEX messages_in_order ON messages (group_key, t, seq);
-CREATE INDEX messages_by_target ON messages (group_key, reply_to) WHERE reply_to IS NOT NULL;
+CREATE INDEX messages_by_target ON messages (reply_to, group_key) WHERE reply_to IS NOT NULL;
 CREATE INDEX messages_unidentified ON messages (group_key, t) WHERE coalesce(wx_msg_id, '~') >= '~';
 -- The messages that wait for a transcript: as a queue for each engine, and by file.
 CREATE INDEX messages_unread ON messages (kind = 'voice', t)
@@ -206,17 +206,6 @@ CREATE TABLE usage (
 );
 CREATE INDEX usage_by_time ON usage (at);
 
--- Every version of a group's two documents. The one written last is in force.
-CREATE TABLE memory_versions (
-    version_id INTEGER PRIMARY KEY AUTOINCREMENT,
-    group_key INTEGER NOT NULL REFERENCES groups,
-    document TEXT NOT NULL CHECK (document IN ('group_memory', 'persona_drift')),
-    text TEXT NOT NULL,
-    written_at REAL NOT NULL,
-    turn_id INTEGER REFERENCES turns -- NULL when no turn of this archive wrote it
-);
-CREATE INDEX memory_versions_in_order ON memory_versions (group_key, document, written_at);
-
 -- Lurking has read every message of the group up to this one.
 CREATE TABLE lurk_cursors (
     group_key INTEGER PRIMARY KEY REFERENCES groups,
@@ -256,3 +245,99 @@ BEGIN SELECT RAISE(IGNORE); END;
 CREATE TRIGGER erased_turn_source BEFORE INSERT ON turn_sources
 WHEN NOT EXISTS (SELECT 1 FROM turns WHERE turn_id = NEW.turn_id)
 BEGIN SELECT RAISE(IGNORE); END;
+
+-- What a model did in a turn. A turn has several runs when it is tried again or reflected on.
+CREATE TABLE runs (
+    run_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    turn_id INTEGER NOT NULL REFERENCES turns,
+    purpose TEXT NOT NULL,
+    started_at REAL NOT NULL,
+    seconds REAL NOT NULL,
+    tokens INTEGER NOT NULL,
+    steps TEXT NOT NULL, -- JSON: the tools it called, without what they returned
+    reply TEXT, -- NULL: silence
+    error TEXT NOT NULL
+);
+CREATE INDEX runs_by_turn ON runs (turn_id);
+CREATE INDEX runs_by_time ON runs (started_at);
+
+-- Messages that the provider's moderation does not let into a prompt.
+CREATE TABLE refused (
+    msg_id INTEGER PRIMARY KEY REFERENCES messages,
+    group_key INTEGER NOT NULL REFERENCES groups
+);
+
+-- Every version of a group's two documents. The one written last is in force.
+CREATE TABLE memory_versions (
+    version_id INTEGER PRIMARY KEY AUTOINCREMENT,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    document TEXT NOT NULL CHECK (document IN ('group_memory', 'persona_drift')),
+    written_at REAL NOT NULL,
+    cause TEXT NOT NULL,
+    turn_id INTEGER REFERENCES turns, -- NULL when no turn of this archive wrote it
+    text TEXT NOT NULL
+);
+CREATE INDEX memory_versions_in_order ON memory_versions (group_key, document, written_at);
+
+-- Reflection has considered the group's replies up to this part of the outbox.
+CREATE TABLE reflection_cursors (
+    group_key INTEGER PRIMARY KEY REFERENCES groups,
+    part_id INTEGER NOT NULL,
+    moved_at REAL NOT NULL
+);
+
+-- To be forgotten is not to opt in again. This holds the choice until the member's next message.
+CREATE TABLE kept_opt_outs (
+    group_id TEXT NOT NULL,
+    member_digest INTEGER NOT NULL,
+    PRIMARY KEY (group_id, member_digest)
+) WITHOUT ROWID;
+
+-- Nor may the bot start speaking in a forgotten group where it was told to keep quiet.
+CREATE TABLE kept_policies (
+    group_id TEXT PRIMARY KEY,
+    policy TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE TRIGGER returning_group AFTER INSERT ON groups
+WHEN EXISTS (SELECT 1 FROM kept_policies WHERE group_id = NEW.group_id) BEGIN
+    UPDATE groups SET policy = (SELECT policy FROM kept_policies WHERE group_id = NEW.group_id)
+    WHERE group_key = NEW.group_key; DELETE FROM kept_policies WHERE group_id = NEW.group_id; END;
+
+-- What a model wrote about a stretch of chat, under a hash of all that it was shown.
+-- Once a message is hidden or changed, nothing asks for that hash again.
+CREATE TABLE summary_parts (
+    group_key INTEGER NOT NULL REFERENCES groups,
+    fingerprint BLOB NOT NULL,
+    text TEXT NOT NULL,
+    written_at REAL NOT NULL,
+    PRIMARY KEY (group_key, fingerprint)
+);
+CREATE INDEX summary_parts_by_age ON summary_parts (written_at);
+-- Whatever is forgotten may be in any part, and a part can be written again.
+CREATE TRIGGER erased_summary_parts AFTER INSERT ON erasures
+BEGIN DELETE FROM summary_parts WHERE group_key IN (SELECT group_key FROM groups WHERE group_id = NEW.group_id); END;
+
+-- A digest's sources are those of its turn.
+CREATE TABLE digests (
+    turn_id INTEGER PRIMARY KEY REFERENCES turns,
+    group_key INTEGER NOT NULL REFERENCES groups,
+    start_t INTEGER NOT NULL,
+    end_t INTEGER NOT NULL,
+    messages INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    made_at REAL NOT NULL
+);
+CREATE INDEX digests_in_order ON digests (group_key, end_t);
+
+-- Every period up to this time has had its digest, or was passed over. It outlives a digest that is erased.
+CREATE TABLE digest_cursors (
+    group_key INTEGER PRIMARY KEY REFERENCES groups,
+    end_t INTEGER NOT NULL
+);
+
+-- A turn that OpenClaw is running, and the loopback port on which that turn takes its tool calls.
+CREATE TABLE turn_tokens (
+    digest BLOB PRIMARY KEY, -- of the token, which is stored nowhere
+    port INTEGER NOT NULL,
+    expires_at REAL NOT NULL
+) WITHOUT ROWID;

@@ -40,15 +40,15 @@ class Matcher:
             taken[msg_id >> 3] |= 1 << (msg_id & 7)
 
     def match(self, rows: Rows, posts: Sequence[Post]) -> list[Stored | None]:
-        by_id = {key_of(row.post): row for row in rows.with_ids([post.wx_msg_id for post in posts if post.wx_msg_id])}
-        matches = [by_id.get(key_of(post)) for post in posts]
+        matches = _by_id(rows, posts)
         self.take(row.msg_id for row in matches if row)
 
         unmatched = [index for index, match in enumerate(matches) if match is None]
         open_seconds = {posts[index].t for index in unmatched if not has_exact_id(posts[index])}
         other_seconds = {posts[index].t for index in unmatched} - open_seconds
         candidates = defaultdict(list)
-        for row in sorted(rows.in_seconds([*open_seconds]) + rows.in_seconds([*other_seconds], unidentified=True)):
+        nearby = rows.in_seconds([*open_seconds]) + rows.in_seconds([*other_seconds], unidentified=True)
+        for row in sorted(nearby, key=lambda row: row.msg_id):
             if not self._is_taken(row.msg_id):
                 candidates[_slot(row.post)].append(row)
         if candidates:
@@ -66,6 +66,17 @@ class Matcher:
 
     def _is_taken(self, msg_id: MsgId) -> bool:
         return msg_id >> 3 < len(self._taken) and bool(self._taken[msg_id >> 3] >> (msg_id & 7) & 1)
+
+
+def _by_id(rows: Rows, posts: Sequence[Post]) -> list[Stored | None]:
+    """What was stored before nearly always lies together at its time, where it is much quicker to read than by id."""
+    times = [post.t for post in posts]
+    found = {
+        key_of(row.post): row for row in rows.between(min(times), max(times), 2 * len(posts)) if row.post.wx_msg_id
+    }
+    keys = list(map(key_of, posts))
+    found |= {key_of(row.post): row for row in rows.with_ids([key[0] for key in keys if key[0] and key not in found])}
+    return list(map(found.get, keys))
 
 
 def _slot(post: Post) -> tuple[object, ...]:

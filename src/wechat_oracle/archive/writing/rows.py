@@ -1,7 +1,8 @@
 """Posts as rows of `messages`, and back."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from wechat_oracle.archive.database import Database, Row, as_json
 from wechat_oracle.archive.members import Members
@@ -17,7 +18,7 @@ _PLAIN = ("wx_msg_id", "member_key", "author", "command", "length", "verbatim", 
 _EXTRA = ("description", "url", "transcript", "media_key", "reply_to", "quote_text", "quote_name", "quote_member")
 
 
-class Stored(NamedTuple):
+class Stored(msgspec.Struct, gc=False):
     msg_id: MsgId
     arrival: int
     seq: int
@@ -61,27 +62,34 @@ class Rows:
         self._db.run_each("UPDATE messages SET seq = ? WHERE msg_id = ?", [pair[::-1] for pair in seqs.items()])
 
     def with_ids(self, wx_msg_ids: Sequence[str]) -> list[Stored]:
-        return self._read("m.wx_msg_id = value", wx_msg_ids)
+        return self._listed(wx_msg_ids, "messages_by_wx_id", "m.wx_msg_id = value")
 
     def in_seconds(self, times: Sequence[int], *, unidentified: bool = False) -> list[Stored]:
         """The messages of these seconds, or only those without an exact id."""
         if unidentified:
-            return self._read("m.t = value AND coalesce(wx_msg_id, '~') >= '~'", times, "messages_unidentified")
-        return self._read("m.t = value", times, "messages_in_order")
+            return self._listed(times, "messages_unidentified", "m.t = value AND coalesce(wx_msg_id, '~') >= '~'")
+        return self._listed(times, "messages_in_order", "m.t = value")
 
-    def _read(
-        self, condition: str, values: Sequence[str] | Sequence[int], index: str = "messages_by_wx_id"
-    ) -> list[Stored]:
-        rows = self._db.rows(
-            f"""SELECT msg_id, arrival, seq, t, wx_msg_id, sender.member_id, author, verbatim, kind, body, description,
-                       url, transcript, reply_to, quote_text, quote_name, quotee.member_id, media.path, size
-                FROM json_each(?) CROSS JOIN messages m INDEXED BY {index} ON m.group_key = ? AND {condition}
-                LEFT JOIN members sender USING (member_key)
-                LEFT JOIN members quotee ON quotee.member_key = quote_member
-                LEFT JOIN media USING (media_key)""",
-            *(as_json(sorted(values)), self._group),
+    def between(self, first: int, last: int, most: int) -> list[Stored]:
+        return self._read("messages m", "m.t BETWEEN ?3 AND ?4", most, first, last)
+
+    def _listed(self, values: Sequence[str] | Sequence[int], index: str, condition: str) -> list[Stored]:
+        source = f"json_each(?3) CROSS JOIN messages m INDEXED BY {index}"
+        return self._read(source, condition, -1, as_json(sorted(values)))
+
+    def _read(self, source: str, condition: str, most: int, *parameters: object) -> list[Stored]:
+        # As one text, the rows are fetched in half the time.
+        rows = self._db.value(
+            f"""SELECT CAST('[' || coalesce(group_concat(row), '') || ']' AS BLOB) FROM (
+                SELECT json_array(msg_id, arrival, seq, t, wx_msg_id, sender.member_id, author, verbatim, kind, body,
+                                  description, url, transcript, reply_to, quote_text, quote_name, quotee.member_id,
+                                  media.path, size) AS row
+                FROM {source} LEFT JOIN members sender USING (member_key)
+                LEFT JOIN members quotee ON quotee.member_key = quote_member LEFT JOIN media USING (media_key)
+                WHERE m.group_key = ?1 AND {condition} LIMIT ?2)""",
+            *(self._group, most, *parameters),
         )
-        found = list(map(_stored, rows))
+        found = list(map(_stored, msgspec.json.decode(rows, type=list[Row])))
         forwards = [row for row in found if row.post.kind == "forward"]
         children = Messages(self._db).children([row.msg_id for row in forwards])
         for row in forwards:

@@ -37,7 +37,7 @@ class TranscriptWriter(Writer):
     def _fill_group(self, group: GroupKey, time_of: dict[MsgId, int], text: str) -> None:
         nearby = Rows(self._db, group, []).in_seconds([*set(time_of.values())])
         changes = [
-            (row, row._replace(post=replace(row.post, transcript=text))) for row in nearby if row.msg_id in time_of
+            (row, replace(row, post=replace(row.post, transcript=text))) for row in nearby if row.msg_id in time_of
         ]
         rows = Rows(self._db, group, [before.post for before, _ in changes])
         timeline.record(self._db, group, self._enrich(group, rows, changes))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wechat_oracle.archive.database import Database
 from wechat_oracle.archive.groups import Groups
@@ -63,7 +64,7 @@ class Writer:
             if seq != match.seq:
                 moved[match.msg_id] = seq
             if post != match.post and (merged := merge(match.post, post)) != match.post:
-                enriched.append((match, match._replace(post=merged)))
+                enriched.append((match, replace(match, post=merged)))
         rows.move(moved)
         touched = {*moved, *self._enrich(group, rows, enriched), *self._add(group, rows, new, seqs)}
         if touched:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping
-from typing import TypeVar
 from unicodedata import normalize
 
 import typer
@@ -10,8 +9,6 @@ import typer
 from wechat_oracle.cli.doctor import folded
 from wechat_oracle.errors import UserError
 from wechat_oracle.service.settings import Settings, env_file
-
-T = TypeVar("T")
 
 
 def heading(title: str) -> None:
@@ -52,7 +49,7 @@ def confirm(question: str, *, default: bool) -> bool:
     return typer.confirm(question, default=default)
 
 
-def choose(question: str, options: Mapping[T, str], default: T) -> T:
+def choose[T](question: str, options: Mapping[T, str], default: T) -> T:
     """An option is picked by its number or by its first word."""
     numbered = {str(number): option for number, option in enumerate(options, 1)}
     for number, option in numbered.items():

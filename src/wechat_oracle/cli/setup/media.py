@@ -5,7 +5,7 @@ import asyncio
 from wechat_oracle.archive.transcripts import Medium
 from wechat_oracle.cli.doctor import show
 from wechat_oracle.cli.setup.dialogue import ask, confirm, save, say, warn
-from wechat_oracle.media.needs import Extra
+from wechat_oracle.media.needs import HOW_TO_GET_A_MODEL, Extra
 from wechat_oracle.service.checks.check import Check
 from wechat_oracle.service.checks.media import check_engine, try_engine
 from wechat_oracle.service.extras import install, is_installed
@@ -23,8 +23,9 @@ def offer_engines() -> None:
     for medium, needs in media_needs(load_settings()).items():
         if is_installed(needs.extra) or (confirm(_OFFERS[needs.extra], default=False) and _install(needs.extra)):
             check = asyncio.run(check_engine(needs))
-            lacks_model = check.status == "warn" and not needs.missing()
-            if lacks_model and confirm(f"Download the speech model {needs.model} now?", default=True):
+            if HOW_TO_GET_A_MODEL in check.fix and confirm(
+                f"Download the speech model {needs.model} now?", default=True
+            ):
                 _fetch_model(medium)
             else:
                 show(check)
@@ -41,9 +42,10 @@ def _install(extra: Extra) -> bool:
 
 def _fetch_model(medium: Medium) -> None:
     while (check := _download(medium)).status == "warn":
-        warn("The download failed. From mainland China, name a Hugging Face mirror; it is saved as HF_ENDPOINT.")
+        warn(f"{check.detail} From mainland China, name a Hugging Face mirror; it is saved as HF_ENDPOINT.")
         if not (mirror := ask("The mirror's address, such as https://hf-mirror.com (Enter to skip)")):
-            break
+            say("The first voice note tries again.")
+            return
         save({"HF_ENDPOINT": mirror})
     show(check)
 

@@ -86,6 +86,7 @@ def _sum_up(settings: Settings) -> None:
         say("Next: `wechat-oracle ingest backfill FILE` imports an export, and `wechat-oracle web` shows it.")
     else:
         say(f"Next: `wechat-oracle run`, then write `@{settings.bot_name} /help` in a group where it answers.")
+    say("In the program's folder, `scripts/run` (on Windows `scripts\\run.bat`) stands for `wechat-oracle`.")
 
 
 def _what_leaves(settings: Settings) -> list[str]:

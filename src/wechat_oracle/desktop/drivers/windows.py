@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import uiautomation as auto
 from comtypes import COMError
@@ -28,11 +28,8 @@ _ROLES: dict[str, Role] = {
 _KEYS: dict[Key, str] = {"enter": "{Enter}", "escape": "{Esc}"}
 _TIMED_OUT, _DESCENDANTS = 0x80131505, 4
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def _asks_wechat(call: Callable[P, T]) -> Callable[P, T]:
+def _asks_wechat[**P, T](call: Callable[P, T]) -> Callable[P, T]:
     @wraps(call)
     def explained(*arguments: P.args, **options: P.kwargs) -> T:
         try:
@@ -210,15 +207,15 @@ class WindowsDriver:
         auto.SendKeys("{Ctrl}v", waitTime=0)
 
     @contextmanager
-    def lend_clipboard(self, text: str) -> Iterator[bool]:
+    def lend_clipboard(self, text: str) -> Iterator[str | None]:
         # The library's SetClipboardText cuts off text that has emoji.
         saved = self._win32.read_clipboard()
         if saved is None or not self._win32.write_clipboard({UNICODE_TEXT: f"{text}\0".encode("utf-16-le")}):
-            yield False
+            yield None
             return
         ours = self._win32.clipboard_version()
         try:
-            yield True
+            yield saved.get(UNICODE_TEXT, b"").decode("utf-16-le", "replace").partition("\0")[0]
         finally:
             if self._win32.clipboard_version() == ours:  # otherwise the owner has copied something newer
                 self._win32.write_clipboard(saved)

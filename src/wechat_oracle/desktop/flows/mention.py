@@ -65,11 +65,14 @@ def _pick(hand: Hand, box: InputBox, member: str) -> bool:
 
 
 def _paste(hand: Hand, typist: Typist, box: InputBox, body: str) -> bool:
-    """Setting the value would destroy the token. An input method may turn Ctrl+V into a `v`."""
+    """Setting the value would destroy the token."""
 
     def paste(window: Element, _: Element) -> None:
         with hand.acting(window=window):
             typist.paste()
 
-    with typist.lend_clipboard(body) as lent:
-        return lent and box.change(paste, TOKEN + body, TOKEN + "v", typed=True)
+    with typist.lend_clipboard(body) as owners:
+        if owners is None:
+            return False
+        # An input method may turn Ctrl+V into a `v`. A frozen WeChat may paste when the owner's clipboard is back.
+        return box.change(paste, TOKEN + body, TOKEN + "v", TOKEN + (owners or TOKEN), typed=True)

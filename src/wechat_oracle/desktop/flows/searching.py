@@ -10,7 +10,7 @@ from wechat_oracle.desktop.flows.scrolling import DOWN, Row, Scroller
 from wechat_oracle.desktop.hand import Hand
 from wechat_oracle.desktop.view import SEARCH_RESULTS, SEARCH_ROW
 
-RESULTS_SECONDS = 4
+RESULTS_SECONDS, LINGER_SECONDS = 4, 1.5
 MAX_STEPS = 80
 
 Section = Literal["contacts_section", "groups_section", "mixed_section"]
@@ -24,22 +24,16 @@ class Result(NamedTuple):
 
 
 @contextmanager
-def search(hand: Hand, query: str, is_awaited: Callable[[str], bool]) -> Iterator["Results"]:
-    """Earlier results may linger, so without a row that `is_awaited` the full time is waited out."""
+def search(hand: Hand, query: str, is_awaited: Callable[[str], bool]) -> Iterator[Results]:
+    """Results come in parts, so without a row that `is_awaited` the full time is waited out."""
     if not (box := hand.look().main.leftmost("edit", "search_box")):
         raise DesktopError("Cannot find WeChat's search box. If its name is new, add it to labels.toml.")
-
-    def answered() -> bool:
-        names = [row.name() for row in _results(hand).children()]
-        return hand.labels["placeholder_section"].isdisjoint(names) and any(map(is_awaited, names))
 
     try:
         hand.click(box)
         if not hand.fill(box, query):
             raise NotNowError("WeChat's search box did not take the text. Try again.")
-        hand.wait(answered, RESULTS_SECONDS)
-        if not hand.labels["placeholder_section"].isdisjoint(row.name() for row in _results(hand).children()):
-            raise NotNowError("WeChat's search gave no results in time. Try again.")
+        _await_results(hand, is_awaited)
         yield Results(hand)
     except TakenOverError:
         raise
@@ -47,6 +41,18 @@ def search(hand: Hand, query: str, is_awaited: Callable[[str], bool]) -> Iterato
         with suppress(DesktopError):
             close_search(hand)
         raise
+
+
+def _await_results(hand: Hand, is_awaited: Callable[[str], bool]) -> None:
+    def names() -> list[str]:
+        shown = [row.name() for row in _results(hand).children()]
+        return shown if hand.labels["placeholder_section"].isdisjoint(shown) else []
+
+    # The popup opens on the last query's results, and those may hold the awaited row too.
+    first = hand.wait(lambda: _results(hand) and [names()], RESULTS_SECONDS)
+    hand.wait(lambda: [names()] != first, LINGER_SECONDS)
+    if not hand.wait(lambda: any(map(is_awaited, names())), RESULTS_SECONDS) and not names():
+        raise NotNowError("WeChat's search gave no results in time. Try again.")
 
 
 def close_search(hand: Hand) -> None:

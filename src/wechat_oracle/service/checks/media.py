@@ -7,7 +7,11 @@ from wechat_oracle.service.checks.check import Check
 
 async def check_engine(needs: Needs) -> Check:
     """Nothing is downloaded."""
-    return await try_engine(Engine(needs, {"HF_HUB_OFFLINE": "1"}))
+    check = await try_engine(Engine(needs, {"HF_HUB_OFFLINE": "1"}))
+    if check.fix != HOW_TO_GET_A_MODEL:
+        return check
+    fix = f"`setup` or the first voice note fetches it. {check.fix}"
+    return check._replace(detail=f"The speech model {needs.model} has not been downloaded.", fix=fix)
 
 
 async def try_engine(engine: Engine) -> Check:
@@ -17,10 +21,7 @@ async def try_engine(engine: Engine) -> Check:
     try:
         await engine.start()
     except EngineError as error:
-        if HOW_TO_GET_A_MODEL not in str(error):
-            return Check.of(needs.extra, "fail", error)
-        fix = f"`setup` or the first voice note fetches it. {HOW_TO_GET_A_MODEL}"
-        return Check(needs.extra, "warn", f"The speech model {needs.model} has not been downloaded.", fix)
+        return Check.of(needs.extra, "warn" if HOW_TO_GET_A_MODEL in str(error) else "fail", error)
     finally:
         await engine.stop()
     return Check(needs.extra, "ok", f"The engine starts{f' with the model {needs.model}' * bool(needs.model)}.")

@@ -47,7 +47,8 @@ class Feed:
         now, progress = int(time.time()), intake.archive.progress
         bookmark = progress.bookmark(chat.id)
         self.chat = chat
-        self.newest = min(now, bookmark.cursor or progress.time_of_newest(chat.id, now) or now - DAY)
+        cursor = bookmark.cursor if (bookmark.cursor or 0) <= now else None  # else a wrong clock set it
+        self.newest = cursor or progress.time_of_newest(chat.id, now) or now - DAY
         self.overlap_start = self.newest - OVERLAP_SECONDS
         self.rereads = Rereads()
         self._intake = intake
@@ -64,20 +65,22 @@ class Feed:
     async def read(self, since: int) -> None:
         """Store every message from `since` on, and only then move the cursor."""
         intake, began, newest = self._intake, int(time.time()), 0
-        # The bot hears of a day's messages, and decides for itself which are too old to answer.
-        writer = intake.archive.writer(wake_since=began - DAY)
+        # The bot decides for itself what is too old to answer. An /optout is never too old to obey.
+        writer = intake.archive.writer(wake_since=0)
         async for page in intake.server.pages(self.chat.id, Window(since)):
             if page.posts:
-                added, names = writer.tally.added, page.names + await self._newcomers(page.posts)
-                await asyncio.to_thread(intake.store, writer, Batch(self.chat, page.posts, names))
+                added, senders = writer.tally.added, {post.sender for post in page.posts}
+                # A newcomer's name is needed before the bot answers them. Other changes of name can wait.
+                roster = await self._roster() if senders - self._met else None
+                await self._store(writer, page.posts, page.names, roster)
                 if writer.tally.added > added:
                     intake.on_stored()
                     journal.event("ingest", group_id=self.chat.id, added=writer.tally.added - added)
                 newest = max([newest, *(post.t for post in page.posts if post.t <= time.time())])
         self.newest = max(self.newest, newest)
         await asyncio.to_thread(self._finish_read, began)
-        if writer.tally.added and began - self._roster_at > ROSTER_SECONDS:
-            await asyncio.to_thread(writer.store, Batch(self.chat, [], await self._roster()))
+        if writer.tally.added and abs(began - self._roster_at) > ROSTER_SECONDS:
+            await self._store(writer, [], [], await self._roster())
 
     async def reread(self) -> None:
         """Go over the unsettled stretches that are due, and over the last week once a day."""
@@ -94,20 +97,17 @@ class Feed:
         some_back = self._intake.archive.progress.time_of_newest(self.chat.id, began, OVERLAP_MESSAGES) or 0
         self.overlap_start = min(self.newest - OVERLAP_SECONDS, max(some_back, began - DAY))
 
-    async def _newcomers(self, posts: list[Post]) -> list[Name]:
-        """A newcomer's name is needed before the bot answers them. Other changes of name can wait."""
-        senders = {post.sender for post in posts}
-        names = await self._roster() if senders - self._met else []
-        self._met |= senders
-        return names
+    async def _store(self, writer: Writer, posts: list[Post], names: list[Name], roster: list[Name] | None) -> None:
+        """Members count as met only once their names are safely stored."""
+        await asyncio.to_thread(self._intake.store, writer, Batch(self.chat, posts, names + (roster or [])))
+        self._met.update((post.sender for post in posts), (name.member for name in roster or ()))
+        if roster is not None:
+            self._roster_at = time.time()
 
-    async def _roster(self) -> list[Name]:
-        """The members' names, or none if they cannot be had: names never hold up messages."""
+    async def _roster(self) -> list[Name] | None:
+        """The members' names, or None if they cannot be had: names never hold up messages."""
         if is_group(self.chat.id):
             with suppress(SourceError, TimeoutError):
                 async with asyncio.timeout(ROSTER_PATIENCE_SECONDS):
-                    names = await self._intake.server.roster(self.chat.id, fresh=bool(self._roster_at))
-                self._met.update(name.member for name in names)
-                self._roster_at = time.time()
-                return names
-        return []
+                    return await self._intake.server.roster(self.chat.id, fresh=bool(self._roster_at))
+        return None

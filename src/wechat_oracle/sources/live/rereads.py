@@ -15,6 +15,9 @@ class Reread:
     due: float
     stage: int
 
+    def is_due(self, now: float) -> bool:
+        return not 0 < self.due - now <= PAUSES[self.stage]  # any longer, and the clock was put back
+
 
 class Rereads:
     def __init__(self) -> None:
@@ -26,13 +29,13 @@ class Rereads:
 
     def plan(self, since: int, now: float, stage: int = 0) -> None:
         for waiting in self._waiting:
-            if waiting.stage == stage and waiting.due > now:
+            if waiting.stage == stage and not waiting.is_due(now):
                 waiting.since = min(waiting.since, since)
                 return
         self._waiting.append(Reread(since, now + PAUSES[stage], stage))
 
     def due(self, now: float) -> list[Reread]:
-        return [reread for reread in self._waiting if reread.due <= now]
+        return [reread for reread in self._waiting if reread.is_due(now)]
 
     def complete(self, rereads: list[Reread], now: float) -> None:
         for reread in rereads:

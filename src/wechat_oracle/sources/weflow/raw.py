@@ -127,7 +127,7 @@ def _local_time(item: Element, zone: ZoneInfo) -> int | None:
     try:
         year, month, day, hour, minute, second = [*map(int, re.findall(r"\d+", _text(item, "sourcetime"))), 0][:6]
         return int(datetime(year, month, day, hour, minute, second, tzinfo=zone).timestamp())
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 
