@@ -62,7 +62,7 @@ def test_an_answer_under_way_is_not_sent_once_its_source_opts_out(chat, model):
     chat.ask("/optout", ZHOU)
     thinking.set()
 
-    bot.logs("Dropped a reply")
+    bot.logs("A reply was dropped")
     assert chat.heard() == ""
 
 

@@ -1,5 +1,6 @@
 """Failures at the endpoint, and the meter."""
 
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -102,7 +103,8 @@ def test_each_call_leaves_a_usage_row_and_a_cached_token_counts_a_tenth(group, m
 def test_a_host_that_reports_no_usage_is_charged_an_estimate(group, model):
     model.script(raw({"choices": [{"message": {"content": "好"}}]}))
     group.ask()
-    assert 500 < usage()[0]["charged"] < 2000
+    characters = len(json.dumps(model.requests[0].body, ensure_ascii=False))
+    assert characters / 3 < usage()[0]["charged"] < characters
 
 
 @pytest.mark.parametrize("budget", [10_000, 20_000, 45_000, 60_000, 150_000, 400_000])

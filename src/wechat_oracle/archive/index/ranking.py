@@ -181,7 +181,7 @@ def _in_context(excerpt: Excerpt, matches: _Matches, named: Named) -> Scored:
     total *= named.factor(records)
 
     follows = own_around[:, BEFORE - _FOLLOWERS : BEFORE + 1].any(axis=1)
-    kept = follows | (np.append(own_all, 0)[excerpt.replies_to] > 0) | (subject > _ON_SUBJECT)
+    kept = follows | np.append(own_all > 0, False)[excerpt.replies_to] | (subject > _ON_SUBJECT)
     positions = excerpt.positions[rows[kept]]
     return Scored(positions, matches.spread(matches.tier, positions), total[kept].astype(np.float32), own[kept] > 0)
 
