@@ -42,7 +42,7 @@ def _install(options: list[str]) -> None:
     environment = {**({"UV_DEFAULT_INDEX": mirror} if mirror else {}), **os.environ}
     uv = _uv()
     run = partial(subprocess.run, cwd=ROOT, env=environment)
-    # uv finds or fetches the Python in `.python-version`. Only OCR needs that one, so ours will do without it.
+    # uv finds or fetches the Python in `.python-version`. Only the extras need that one, so this one is next best.
     if not PYTHON.exists() and run([uv, "--quiet", "venv", "--clear", str(VENV)], capture_output=True).returncode:
         run([uv, "--quiet", "venv", "--clear", "--python", sys.executable, str(VENV)], check=True)
     pinned = ["--python", str(PYTHON), "--compile-bytecode", "-c", CONSTRAINTS.name]

@@ -73,7 +73,7 @@ def _chunks(reader: Reader, path: Path, zone: ZoneInfo) -> Iterator[Chunk]:
         for item in reader(file):
             if isinstance(item, Post):
                 batch.posts.append(item)
-                rows, characters = rows + 1, characters + len(item.text)
+                rows, characters = rows + 1 + len(item.children), characters + len(item.text)
             elif isinstance(item, Name):
                 batch.names.append(item)
             elif isinstance(item, Chat):
