@@ -1,5 +1,6 @@
 """A group's memory, as a model's tools and the owner's commands reach it."""
 
+import asyncio
 from contextlib import contextmanager
 
 from harness import GROUP
@@ -7,6 +8,7 @@ from standins.model import call
 from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.chat.message import Audience
 from wechat_oracle.chat.wording import Wording
+from wechat_oracle.service.agents import open_agent
 from wechat_oracle.service.minds import build_mind
 from wechat_oracle.service.settings import load_settings
 from wechat_oracle.service.storage import archive_for_reading
@@ -43,6 +45,17 @@ def write(text, document="group_memory", group=GROUP):
     """The owner replaces the text."""
     with opened(group) as (mind, _, key):
         return mind.documents.edit(key, document, text, was=remembered(document, group))
+
+
+def once(work):
+    """One round of a background job."""
+
+    async def run():
+        with opened() as (_, archive, _):
+            async with open_agent(settings := load_settings(), archive) as agent:
+                await work(settings, agent)
+
+    asyncio.run(run())
 
 
 def opt(name, *, out):

@@ -1,34 +1,21 @@
 """Learning without speaking: lurking through new messages, and reflecting on replies."""
 
-import asyncio
 import re
 import threading
+import time
 
 import pytest
 
-from asking import BOT, OTHER_GROUP, group_fixture, usage  # noqa: F401
+from asking import BOT, LAST_MAY, OTHER_GROUP, group_fixture, usage  # noqa: F401
 from conversation import chat_fixture  # noqa: F401
 from harness import GROUP, eventually
-from remembering import READ, opened, opt, remembered, update, write
+from remembering import READ, once, opened, opt, remembered, update, write
 from standins.model import call, error, held
 from wechat_oracle.service import learning
-from wechat_oracle.service.agents import open_agent
-from wechat_oracle.service.settings import load_settings
 
 
 def numbers(*requests):
     return [int(n) for request in requests for n in re.findall(r"闲聊第(\d+)句", request.messages[1]["content"])]
-
-
-def once(work):
-    """One round of a background job."""
-
-    async def run():
-        with opened() as (_, archive, _):
-            async with open_agent(settings := load_settings(), archive) as agent:
-                await work(settings, agent)
-
-    asyncio.run(run())
 
 
 def decide(**policy):
@@ -138,6 +125,18 @@ def test_auto_lurk_waits_for_enough_messages(lurk, group, model):
     group.chatter(1)
     once(learning.lurk_where_due), once(learning.lurk_where_due)
     assert len(model.requests) == 1
+
+
+def test_auto_lurk_keeps_up_with_a_busy_group_and_takes_an_import_slowly(lurk, group, model, configure):
+    configure(agent_lurk_recent_msgs=10, agent_lurk_min_new_messages=1)
+    lurk()
+    group.chatter(100)
+    once(learning.lurk_where_due)
+    assert numbers(*model.requests) == [*range(10)]
+    group.say("现在", pause=int(time.time()) - LAST_MAY - 8000)
+    group.chatter(35)
+    once(learning.lurk_where_due)
+    assert numbers(*model.requests) == [*range(50)]
 
 
 @pytest.mark.parametrize("policy", [{"mode": "record"}, {"paused": True}])

@@ -14,6 +14,7 @@ from asking import OTHER_GROUP, group_fixture, usage  # noqa: F401
 from conversation import chat_fixture  # noqa: F401
 from harness import GROUP, GROUP_NAME
 from openclaw_rig import claw_fixture  # noqa: F401
+from remembering import once, remembered
 from standins.model import error, stall
 from standins.openclaw import NO_SUMMARY
 from wechat_oracle.agent.openclaw.relay import ANY_TOKEN, relay, taking_calls
@@ -22,6 +23,7 @@ from wechat_oracle.archive.tokens import TurnTokens
 from wechat_oracle.chat.content import MediaFile
 from wechat_oracle.errors import UserError
 from wechat_oracle.llm.completion import Function
+from wechat_oracle.service.learning import reflect_where_due
 from wechat_oracle.service.settings import load_settings
 from wechat_oracle.service.storage import archive_for_reading
 
@@ -103,6 +105,18 @@ def test_lurk_learns_and_a_run_that_failed_is_not_taken_for_done(group, claw, cl
     assert "LLM request failed" in cli("agent", "lurk", GROUP_NAME).err
     assert cli("agent", "lurk", GROUP_NAME).code == 0
     assert "集合地点是东门" in cli("agent", "show", GROUP_NAME).out
+
+
+def test_reflection_writes_what_it_learned_through_the_gateway(group, claw):
+    def reflecting(run):
+        source = re.search(r"(\[\d+\]) .*我吃素", run.text)[1]
+        return calling(("read_group_memory", {}), ("update_group_memory", {"notes_text": f"周野吃素{source}"}))(run)
+
+    claw.script("记住了", reflecting)
+    group.tell_bot("@小助手 我吃素")
+    once(reflect_where_due), once(reflect_where_due)
+    assert re.fullmatch(r"周野吃素 \(.*\) \[\d+\]", remembered())
+    assert [row["purpose"] for row in usage()] == ["mention", "reflection"]
 
 
 def test_a_follow_up_is_scheduled_and_taken_through_the_gateway(claw, chat, configure):
@@ -234,6 +248,13 @@ def test_a_run_is_told_to_answer_before_it_passes_its_tenth_of_the_budget(group,
     assert 25_000 < usage()[0]["charged"] <= 50_000
 
 
+def test_a_run_that_ignores_the_warning_is_hung_up_on_within_its_tenth(group, claw, configure):
+    configure(budget_daily_tokens=300_000)
+    claw.script(calling(*[(SEARCH, {})] * 8, then=stall(30)))
+    assert "WO_BUDGET_DAILY_TOKENS" in group.ask().err
+    assert 20_000 < usage()[0]["charged"] <= 30_000
+
+
 def test_a_run_that_will_not_stop_is_hung_up_on(group, claw, configure):
     configure(agent_max_tool_calls_per_run=1, agent_max_tool_calls_per_step=1)
     claw.script(calling(*[(SEARCH, {})] * 3, then=stall(30)))
@@ -242,7 +263,7 @@ def test_a_run_that_will_not_stop_is_hung_up_on(group, claw, configure):
 
 
 def test_load_image_gives_the_picture_itself_within_the_limit(group, claw, configure):
-    configure(agent_max_image_reads_per_run=1)
+    configure(agent_max_image_reads_per_run=1, vision_api_key="any")
     Path("data/media").mkdir(exist_ok=True)
     Image.new("RGB", (40, 40), "green").save("data/media/a.png")
     picture = group.say("", kind="image", media=MediaFile("a.png", 100))
@@ -250,6 +271,15 @@ def test_load_image_gives_the_picture_itself_within_the_limit(group, claw, confi
     assert "林岚" in group.tell_bot(MENTION)
     loaded, refused = claw.runs[0].results
     assert loaded.mime_type == "image/png" and refused.startswith("tool_error:")
+
+
+def test_without_a_vision_key_load_image_gives_only_the_recognised_text(group, claw):
+    Path("data/media").mkdir(exist_ok=True)
+    Image.new("RGB", (40, 40), "green").save("data/media/a.png")
+    picture = group.say("", kind="image", media=MediaFile("a.png", 100), transcript="周三停水")
+    claw.script(calling(("load_image", {"msg_id": picture})))
+    group.tell_bot(MENTION)
+    assert claw.runs[0].results[0].endswith("识别出的文字：周三停水")
 
 
 def test_the_server_lists_every_tool_that_a_turn_is_told_of(group, claw):

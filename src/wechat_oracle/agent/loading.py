@@ -8,7 +8,7 @@ from loguru import logger
 from pydantic import Field
 
 from wechat_oracle.agent.tools.desk import Desk
-from wechat_oracle.agent.tools.media import PICTURE_TYPES
+from wechat_oracle.agent.tools.media import PICTURE_TYPES, recognised, under_heading
 from wechat_oracle.agent.toolset import ToolError
 from wechat_oracle.chat.kinds import KINDS
 from wechat_oracle.errors import UserError
@@ -19,6 +19,7 @@ from wechat_oracle.llm.attachments import Attachment, attach
 class Loading:
     desk: Desk
     media_folder: Path
+    sends_pictures: bool = True  # otherwise the model gets what OCR found
     loaded: list[Attachment] = field(default_factory=list)  # takes the place of the call's text
 
     def load_image(
@@ -31,6 +32,8 @@ class Loading:
         picture = message if seq is None else message.children[seq]
         if KINDS[picture.kind].type not in PICTURE_TYPES:
             raise ToolError("这条消息不是图片")
+        if not self.sends_pictures:
+            return under_heading(self.desk, message, recognised(self.desk, message.transcript))
         if picture.media is None:
             raise ToolError("没有存下这张图片的文件")
         try:

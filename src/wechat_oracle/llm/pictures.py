@@ -9,17 +9,16 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
+from wechat_oracle.chat.pictures import FORMATS, require_decodable
 from wechat_oracle.errors import UserError
 from wechat_oracle.llm.completion import Json
 
-FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP")
-MAX_PIXELS = 50_000_000  # decoding takes four bytes for each
 AREA = 1300 * 1300  # providers scale a larger picture down to this
 SHORTEST, LONGEST = 32, 4000  # sides that every provider accepts, in any ratio
 TALL = 2.5  # height over width. A phone's screen is less
 OVERLAP = 0.04  # of the width, so that a line of text that one slice cuts is whole in the next
 
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is stricter
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit is stricter
 
 
 def encode(path: Path, most: int) -> list[Json]:
@@ -27,8 +26,7 @@ def encode(path: Path, most: int) -> list[Json]:
     try:
         with Image.open(path, formats=FORMATS) as picture:
             picture.draft("RGB", (1300, 1300))  # a large JPEG can be decoded small
-            if picture.width * picture.height > MAX_PIXELS:
-                raise ValueError("it is too large")
+            require_decodable(*picture.size)
             ImageOps.exif_transpose(picture, in_place=True)
             width, height = picture.size
             count = min(most, math.ceil(height / width / TALL))

@@ -7,8 +7,8 @@ import cv2
 from PIL import Image, ImageDraw, ImageOps
 from rapidocr import RapidOCR
 
-FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "BMP")
-MAX_PIXELS, MAX_SIDE = 80_000_000, 65_535
+from wechat_oracle.chat.pictures import FORMATS, require_decodable
+
 SHORT_SIDE = 1500  # enough for a photographed page
 # The engine shrinks what is longer than 2000 pixels, so a long screenshot is read in bands that overlap.
 BAND, MARGIN, SEAM = 1700, 150, 10
@@ -58,8 +58,7 @@ class Ocr:
 def _frames(file: Path) -> Iterator[Image.Image]:
     """The picture, upright and no larger than is useful. Of an animation: its first, middle and last frame."""
     with Image.open(file, formats=FORMATS) as picture:
-        if picture.width * picture.height > MAX_PIXELS or max(picture.size) > MAX_SIDE:
-            raise ValueError(f"it is too large, at {picture.width} by {picture.height} pixels")
+        require_decodable(*picture.size)
         count = 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)  # MPO: a phone's JPEG with extras
         for index in sorted({0, count // 2, count - 1}):
             picture.seek(index)

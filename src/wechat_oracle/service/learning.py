@@ -13,7 +13,9 @@ from wechat_oracle.agent.memory.lurk import Lurker
 from wechat_oracle.agent.memory.reflection import Reflector
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.archive.learning import Learning
+from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.ids import GroupKey
+from wechat_oracle.chat.message import Audience, Group
 from wechat_oracle.errors import UserError
 from wechat_oracle.llm.meter import Tab
 from wechat_oracle.service.jobs import Job
@@ -54,10 +56,20 @@ async def lurk_where_due(settings: Settings, agent: Agent) -> None:
     for group in await asyncio.to_thread(archive.groups.all):
         with _alone("Lurking", group.id):
             if await asyncio.to_thread(_may_learn, settings, archive, group.key):
-                batch = await asyncio.to_thread(lurker.next_batch, group.key)
-                if batch.messages and batch.unread >= settings.agent_lurk_min_new_messages:
-                    lurked = await lurker.lurk(Tab(group.key, "lurk", uninvited=True), batch)
-                    logger.info("Lurked in {}. {}", group.id, lurked)
+                await _keep_up(settings, lurker, group)
+
+
+async def _keep_up(settings: Settings, lurker: Lurker, group: Group) -> None:
+    """Read more than was said in the interval. So lurking never falls behind, and an import is paid for slowly."""
+    lately = Filters(start=max(0, int(time.time() - settings.agent_lurk_interval_seconds)))
+    due = len(await asyncio.to_thread(lurker.agent.archive.index.admitted, group.key, lately, Audience.GROUP))
+    while due >= 0:
+        batch = await asyncio.to_thread(lurker.next_batch, group.key)
+        if not batch.messages or batch.unread < settings.agent_lurk_min_new_messages:
+            return
+        lurked = await lurker.lurk(Tab(group.key, "lurk", uninvited=True), batch)
+        logger.info("Lurked in {}. {}", group.id, lurked)
+        due -= lurked.read + lurked.refused
 
 
 async def _every(seconds: float, work: Job) -> None:

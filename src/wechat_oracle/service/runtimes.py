@@ -35,4 +35,5 @@ async def open_runtime(settings: Settings, archive: Archive, model: Model) -> As
         yield NativeRuntime(model)
         return
     gateway = model if isinstance(model, Gateway) else build_gateway(settings, model.meter)
-    yield OpenClawRuntime(gateway, archive, settings.media_path, settings.agent_max_image_reads_per_run)
+    loads, sends_pictures = settings.agent_max_image_reads_per_run, bool(settings.vision_api_key.get_secret_value())
+    yield OpenClawRuntime(gateway, archive, settings.media_path, loads, sends_pictures)

@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 from PIL import Image
 
 from wechat_oracle.chat.content import MediaFile
-from wechat_oracle.llm.pictures import FORMATS, MAX_PIXELS
+from wechat_oracle.chat.pictures import FORMATS, MAX_PIXELS
 
 _VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".webm")
 _SOUNDS = {

@@ -6,8 +6,8 @@ from typing import Self
 
 from wechat_oracle.archive.usage import Tokens
 from wechat_oracle.llm.completion import Json
-from wechat_oracle.llm.meter import Meter, Reservation, Tab
-from wechat_oracle.llm.sizes import likely, worst_case
+from wechat_oracle.llm.meter import MIN_OUTPUT_TOKENS, Meter, OverBudgetError, Reservation, Tab
+from wechat_oracle.llm.sizes import worst_case
 
 OVERHEAD = 6000  # tokens that OpenClaw adds to every call: its own prompt, and the schemas of all our tools
 
@@ -28,16 +28,18 @@ class Bill:
     ) -> Self:
         most = OVERHEAD + worst_case(messages)
         reservation = await asyncio.to_thread(meter.reserve, tab, purpose, model, most, max_output)
-        return cls(meter, tab, purpose, reservation, OVERHEAD + likely(messages))
+        return cls(meter, tab, purpose, reservation, most)
 
     async def allowance(self) -> float:
         await self.settle(self.estimate)
         return await asyncio.to_thread(self._meter.allowance, self.tab)
 
     async def add_step(self, added: object) -> None:
-        """After a tool call, the gateway sends its model everything again."""
+        """After a tool call, the gateway sends its model everything again. Raises if the turn cannot pay for that."""
         self.tool_calls += 1
-        self.prompt += likely(added)
+        self.prompt += worst_case(added)
+        if self.prompt + MIN_OUTPUT_TOKENS > await self.allowance():
+            raise OverBudgetError("OpenClaw's run was stopped at the turn's limit. Raise WO_BUDGET_DAILY_TOKENS.")
         self.estimate = Tokens(self.estimate.prompt + self.prompt)
         await self.settle(self.estimate)
 

@@ -15,7 +15,7 @@ from wechat_oracle.agent.room import SMALLEST_LOOK, opened
 from wechat_oracle.agent.runtime import Job
 from wechat_oracle.agent.tools import ARCHIVE_TOOLS
 from wechat_oracle.agent.tools.conduct import Conduct
-from wechat_oracle.agent.tools.desk import Desk
+from wechat_oracle.agent.tools.desk import Desk, within
 from wechat_oracle.agent.toolset import ERROR, SILENCE, ToolFunction, Toolset
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.archive.tokens import TurnTokens
@@ -43,9 +43,11 @@ class OpenClawRuntime:
     archive: Archive
     media_folder: Path
     image_loads: int  # in one job
+    sends_pictures: bool
 
     async def run(self, job: Job) -> str | None:
-        loading = Loading(Desk(self.archive, job.tab.group, job.audience, job.evidence), self.media_folder)
+        desk = Desk(self.archive, job.tab.group, job.audience, job.evidence)
+        loading = Loading(desk, self.media_folder, self.sends_pictures)
         if "read_image" in job.tools.names:
             job = replace(job, tools=job.tools + Toolset(loading.load_image))
         messages = with_note(opened(job), prompt("openclaw/manners", tools="、".join(job.tools.names), silent=SILENT))
@@ -55,7 +57,7 @@ class OpenClawRuntime:
         try:
             async with taking_calls(tokens, seconds, calls.answer) as token:
                 said = await self.gateway.send(bill, messages, token)
-        except ModelError:
+        except ModelError, OverBudgetError:
             if job.chose_silence:  # OpenClaw takes an empty reply for a fault
                 return None
             raise
@@ -102,10 +104,11 @@ class _Calls:
         return self._loading.loaded or text
 
     async def _room(self) -> float:
-        """For a result. A job that must answer keeps back enough for one more call, after a warning."""
+        """For a result. A job that must answer keeps back enough for the warnings that one more step may draw."""
         prompt_size, context = self._bill.prompt, self._runtime.gateway.endpoint.context_tokens
         unspent = await self._bill.allowance() - self._bill.max_output
-        return min(unspent / (2 if self._job.must_answer else 1) - prompt_size, (context - prompt_size) / 2)
+        warnings = within(self._bill.tool_calls, 1, self._job.tool_calls_per_step) * self._job.must_answer
+        return min(unspent / (1 + warnings) - prompt_size, (context - prompt_size) / 2)
 
     def _warning(self) -> str:
         job, self.warnings = self._job, self.warnings + 1

@@ -19,7 +19,7 @@ async def read_image(desk: Desk, msg_id: int, prompt: str = "") -> str:
     picture = await asyncio.to_thread(desk.message, msg_id)
     if picture.type not in PICTURE_TYPES:
         raise ToolError("这条消息不是图片")
-    return _under_heading(desk, picture, await describe(desk, picture, prompt))
+    return under_heading(desk, picture, await describe(desk, picture, prompt))
 
 
 async def read_forward_child_image(desk: Desk, parent_msg_id: int, seq: int, prompt: str = "") -> str:
@@ -28,7 +28,7 @@ async def read_forward_child_image(desk: Desk, parent_msg_id: int, seq: int, pro
     if not 0 <= seq < len(bundle.children) or bundle.children[seq].kind not in PICTURE_TYPES:
         raise ToolError("这一条不是合并转发里的图片。seq 见 expand_forward_bundle")
     picture = replace(bundle, media=bundle.children[seq].media, transcript=None)
-    return _under_heading(desk, bundle, await describe(desk, picture, prompt))
+    return under_heading(desk, bundle, await describe(desk, picture, prompt))
 
 
 async def read_voice(desk: Desk, msg_id: int) -> str:
@@ -41,22 +41,30 @@ async def read_voice(desk: Desk, msg_id: int) -> str:
         voice = replace(voice, transcript=await desk.senses.hearing.transcribe(voice.media))
     if voice.transcript:
         return "\n".join(desk.show([voice], "full").values())
-    return _under_heading(desk, voice, f"{'听不了' if voice.transcript is None else '听不清'}这条语音。{_ADMIT_IT}")
+    return under_heading(desk, voice, f"{'听不了' if voice.transcript is None else '听不清'}这条语音。{_ADMIT_IT}")
 
 
 async def describe(desk: Desk, picture: Message, question: str) -> str:
     """What a vision model sees in a picture, or else the text that OCR found there."""
-    width, vision = within(desk.room - 150, 0, WIDTHS["full"]), desk.senses.vision
-    if vision and picture.media and desk.looks_left > 0:
+    if (vision := desk.senses.vision) and picture.media and desk.looks_left > 0:
         desk.looks_left -= 1
         if seen := as_words(await vision.read(desk.payer, picture.media, question[:500], desk.evidence.allowance)):
             desk.evidence.add_reading(picture, seen)
-            return f"图片内容：{shorten(seen, width)}"
-    if picture.transcript:
-        return f"看不到图片本身，只有从图里识别出的文字：{shorten(as_words(picture.transcript), width)}"
+            return f"图片内容：{shorten(seen, _width(desk))}"
+    return recognised(desk, picture.transcript)
+
+
+def recognised(desk: Desk, words: str | None) -> str:
+    """What stands in for a picture that no model may see."""
+    if words:
+        return f"看不到图片本身，只有从图里识别出的文字：{shorten(as_words(words), _width(desk))}"
     return f"看不到这张图片，也没有识别出的文字。{_ADMIT_IT}"
 
 
-def _under_heading(desk: Desk, message: Message, text: str) -> str:
+def _width(desk: Desk) -> int:
+    return within(desk.room - 150, 0, WIDTHS["full"])
+
+
+def under_heading(desk: Desk, message: Message, text: str) -> str:
     heading = desk.show([replace(message, transcript=None, children=())])
     return desk.evidence.admit(message, "\n".join([*heading.values(), text]))
