@@ -74,7 +74,7 @@ async def screens(weflow, size):
         for group, name, text in TALK:
             weflow.say(group, f"wxid_{name.encode().hex()}", text)
             await ui.shows(text.removeprefix("@小助手 ")[:6])
-        await ui.shows("1 sent")
+        await ui.shows("1 sent", "→ @")
         pictures = {"terminal": ui.app.export_screenshot()}
         for name, keys, sign in [
             ("groups", ["g"], "Select a group"),
@@ -102,7 +102,7 @@ def on_a_grid(svg):
     return etree.tostring(root, encoding="unicode")
 
 
-def main(folder=None, size="100x26"):
+def main(folder=None, size="100x24"):
     target = Path(folder).resolve() if folder else ROOT / "docs" / "images"
     with TemporaryDirectory() as home, chdir(home), WeFlow() as weflow, Model() as model:
         prepare(weflow, model)

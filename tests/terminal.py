@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual.events import Key
+
 from wechat_oracle.service.runner import open_runner
 from wechat_oracle.service.settings import load_settings
 from wechat_oracle.tui.app import Terminal
@@ -27,6 +29,11 @@ class Screen:
 
     async def shows(self, *texts):
         await self.until(lambda: all(text in self.text for text in texts))
+
+    def enter(self, text):
+        """All at once, as an input method or a terminal's paste gives it."""
+        for key in [*(Key(character, character) for character in text), Key("enter", None)]:
+            self.app.post_message(key)
 
     async def fill(self, field, value):
         self.app.screen.query_one(f"#{field}").value = value

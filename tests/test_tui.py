@@ -62,6 +62,7 @@ async def test_a_question_its_answer_and_what_it_cost_appear(weflow, model):
         weflow.say(OTHER, LIN, "今晚打球")
 
         await ui.shows("林岚: @小助手 几点集合", "→ @林岚 八点集合", "1 sent today", "no trigger")
+        await ui.shows(f"in {GROUP_NAME}: replied", "speaks only when asked")
         assert re.search(rf"{GROUP_NAME} +answer +4 +\d+k? +\d\d:\d\d replied", ui.text)
         assert re.search(r"[1-9][\d,]+ tokens today", ui.text)
 
@@ -85,7 +86,8 @@ async def test_chat_text_is_text_on_every_screen(weflow):
 async def test_a_group_is_picked_by_name_and_paused_alone(weflow):
     async with opened() as ui:
         await ui.shows("球友群")
-        await ui.press("g", *"球友", "enter")
+        await ui.press("g")
+        ui.enter("球友")
         await ui.shows("球友群 · asking")
         await ui.press("p")
         await ui.shows("Answering in 1 group")
@@ -101,6 +103,16 @@ async def test_a_group_is_picked_by_name_and_paused_alone(weflow):
 
 
 @on_screen
+async def test_resuming_all_goes_by_the_groups_where_the_bot_speaks(cli):
+    cli("groups", "set", GROUP, "--paused")
+    cli("groups", "set", OTHER, "--mode", "record")
+    async with opened() as ui:
+        await ui.shows("○ Paused")
+        await ui.press("P")
+        await ui.shows("Answering in 1 group")
+
+
+@on_screen
 async def test_asking_is_private_and_writes_memory_only_after_w(model):
     def cite(request):
         return f"要先排气。[#{stored()[1].msg_id}]"
@@ -108,7 +120,8 @@ async def test_asking_is_private_and_writes_memory_only_after_w(model):
     model.script(error(402, "Insufficient Balance"), call("search_group_messages", query="地暖"), cite, "记下了")
     async with opened() as ui:
         await ui.shows(GROUP_NAME)
-        await ui.press("a", *"地暖", "enter")
+        await ui.press("a")
+        ui.enter("地暖")
         await ui.shows("Top up")
         await ui.press("enter")
         await ui.shows("· search_group_messages", "要先排气。", "林岚: 地暖不热先排气")
@@ -187,7 +200,7 @@ async def test_search_shows_a_hit_among_its_neighbours_and_explains_a_bad_filter
     async with opened() as ui:
         await ui.shows(GROUP_NAME)
         await ui.press("/", *"排气", "enter")
-        await ui.shows("› 10:00 林岚: 地暖不热先排气", "10:00 周野: 好的谢谢")
+        await ui.shows("› 05-15 10:00 林岚: 地暖不热先排气", "05-15 10:00 周野: 好的谢谢")
 
         ui.app.screen.query_one("Input").value = "排气 since:某天"
         await ui.press("enter")

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Input, RichLog
+from textual.widgets import RichLog
 
 from wechat_oracle.agent.memory.documents import printable
 from wechat_oracle.bot.reply import plain
@@ -15,14 +15,13 @@ from wechat_oracle.chat.wording import Wording, one_line, shorten
 from wechat_oracle.service.asking import ask_locally
 from wechat_oracle.service.runner import Runner
 from wechat_oracle.tui.colours import FAINT, NAME, NOTE
-from wechat_oracle.tui.dialog import Dialog, reporting
+from wechat_oracle.tui.dialog import Box, Dialog, reporting
 from wechat_oracle.tui.folding import fold
 
 
 class AskDialog(Dialog[None]):
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "ask", "Ask", priority=True),
         Binding("up", "scroll_by(-3)", show=False, priority=True),
         Binding("down", "scroll_by(3)", "Scroll", key_display="↑↓", priority=True),
     ]
@@ -30,7 +29,8 @@ class AskDialog(Dialog[None]):
     def __init__(self, runner: Runner, group: Group, *, write: bool) -> None:
         super().__init__(f"Ask about {group.name} ({'may write memory' if write else 'read-only'})")
         self._runner, self._group, self._may_write = runner, group, write
-        self._answers, self._question = RichLog(min_width=20), Input(placeholder="Your question")
+        self._answers, self._question = RichLog(min_width=20), Box(placeholder="Your question")
+        self._answers.can_focus = False
         self._asking = False
 
     def body(self) -> ComposeResult:
@@ -42,7 +42,7 @@ class AskDialog(Dialog[None]):
     def action_scroll_by(self, lines: int) -> None:
         self._answers.scroll_relative(y=lines, animate=False)
 
-    def action_ask(self) -> None:
+    def on_input_submitted(self) -> None:
         if (words := self._question.value.strip()) and not self._asking:
             self._asking = True
             self._ask(words)

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import Footer, Input, OptionList, Static
 
 from wechat_oracle.chat.wording import one_line
 from wechat_oracle.errors import UserError
@@ -48,6 +48,12 @@ class Dialog[Result](ModalScreen[Result]):
         """Go through the dialog's list while typing goes on in its box."""
         options = self.query_one(OptionList)
         options.action_cursor_down() if by > 0 else options.action_cursor_up()
+
+
+class Box(Input):
+    """Enter is the box's own key, as a dialog's would overtake text that was typed or pasted just before it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "Go")]
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from typing import ClassVar
 from zoneinfo import ZoneInfo
 
 from rich.text import Text
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.coordinate import Coordinate
@@ -16,7 +17,7 @@ from wechat_oracle.chat.policy import Policy
 from wechat_oracle.chat.wording import one_line
 from wechat_oracle.service.overview import Standing
 from wechat_oracle.tui.colours import BAD, FAINT, GOOD, NOTE
-from wechat_oracle.tui.dialog import Dialog
+from wechat_oracle.tui.dialog import Box, Dialog
 
 _WIDTHS = {"Group": 16, "Mode": 6, "Messages": 9, "Tokens": 6}
 _AROUND = 2 * (len(_WIDTHS) + 1) + 1  # padding and the scroll bar
@@ -94,7 +95,6 @@ class GroupPicker(Dialog[GroupKey]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1)", show=False, priority=True),
         Binding("down", "move(1)", "Choose", key_display="↑↓", priority=True),
-        Binding("enter", "pick", "Select", priority=True),
     ]
 
     def __init__(self, standings: list[Standing], selected: Standing) -> None:
@@ -103,7 +103,7 @@ class GroupPicker(Dialog[GroupKey]):
         self._first = standings.index(selected)
 
     def body(self) -> ComposeResult:
-        yield Input(placeholder="Part of a name")
+        yield Box(placeholder="Part of a name")
         yield OptionList(*map(_option, self._all))
 
     def on_mount(self) -> None:
@@ -114,10 +114,9 @@ class GroupPicker(Dialog[GroupKey]):
         self._listed = [each for each in self._all if wanted in f"{each.group.name} {each.group.id}".casefold()]
         self.query_one(OptionList).set_options(map(_option, self._listed)).action_first()
 
-    def on_option_list_option_selected(self) -> None:
-        self.action_pick()
-
-    def action_pick(self) -> None:
+    @on(Input.Submitted)
+    @on(OptionList.OptionSelected)
+    def _pick(self) -> None:
         if (index := self.query_one(OptionList).highlighted) is not None:
             self.dismiss(self._listed[index].group.key)
 
@@ -125,7 +124,7 @@ class GroupPicker(Dialog[GroupKey]):
 def _option(standing: Standing) -> Text:
     name = _fitted(Text(one_line(standing.group.name)), 40)
     name.align("left", 42)
-    return Text.assemble(name, _mode(standing.policy), (f"{standing.group.messages:>12,} message(s)", FAINT))
+    return Text.assemble(name, _mode(standing.policy), (f"{standing.group.messages:>12,} kept", FAINT))
 
 
 def _mode(policy: Policy) -> tuple[str, str]:

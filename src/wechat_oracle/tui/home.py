@@ -13,7 +13,7 @@ from textual.screen import Screen
 from textual.widgets import Footer
 
 from wechat_oracle.archive.activity import Activity
-from wechat_oracle.chat.ids import GroupKey, MsgId
+from wechat_oracle.chat.ids import MsgId
 from wechat_oracle.chat.message import Audience, Message
 from wechat_oracle.chat.wording import Wording, one_line
 from wechat_oracle.service.jobs import keep_running
@@ -76,10 +76,10 @@ class Home(Screen[None]):
             self._table.show(overview.groups)
             self._status.overview = overview
             self._show_selection()
-            names = {standing.group.id: standing.group.name for standing in overview.groups}
+            self._live_log.names = {standing.group.id: standing.group.name for standing in overview.groups}
             wording = Wording(self._runner.settings.zone, self._runner.settings.language)
             for message in arrived:
-                self._live_log.chat(names.get(message.group_id, ""), message, wording)
+                self._live_log.chat(message, wording)
             await asyncio.sleep(REST_SECONDS)
             await doze(self._changed, STALE_SECONDS)
 
@@ -128,19 +128,20 @@ class Home(Screen[None]):
 
     def action_pause(self) -> None:
         if selected := self._selected():
-            self._toggle_pause([selected.group.key], one_line(selected.group.name))
+            self._toggle_pause([selected], one_line(selected.group.name))
 
     def action_pause_all(self) -> None:
         if self._selected():
-            self._toggle_pause([standing.group.key for standing in self._table.standings], "every group")
+            self._toggle_pause(self._table.standings, "every group")
 
     @work
-    async def _toggle_pause(self, groups: list[GroupKey], where: str) -> None:
-        archive = self._runner.archive
+    async def _toggle_pause(self, standings: list[Standing], where: str) -> None:
+        archive, groups = self._runner.archive, [each.group.key for each in standings]
+        speaking = [each.group.key for each in standings if each.policy.mode != "record"]
 
         def toggle() -> bool:
             with archive.db.write():
-                paused = not all(archive.policies.decided(group).get("paused") for group in groups)
+                paused = not all(archive.policies.decided(group).get("paused") for group in speaking or groups)
                 for group in groups:
                     archive.policies.change(group, paused=paused or None)
             return paused

@@ -1,6 +1,7 @@
 """Log lines, arriving messages and printed replies, written a few at a time so that keys are never kept waiting."""
 
 import asyncio
+import re
 import time
 from collections import deque
 from datetime import datetime
@@ -29,6 +30,7 @@ class LiveLog(RichLog):
     def __init__(self, zone: ZoneInfo) -> None:
         super().__init__(max_lines=KEPT_LINES, min_width=20)
         self.border_title = "Live"
+        self.names: dict[str, str] = {}  # of the groups, by id
         self._zone = zone
         self._waiting: deque[tuple[float, Text]] = deque(maxlen=WAITING_ENTRIES)
         self._overflowed = False
@@ -38,11 +40,12 @@ class LiveLog(RichLog):
     def sink(self, line: loguru.Message) -> None:
         """For loguru, from any thread. A traceback goes to the log file alone."""
         record = line.record
-        text = one_line(record["message"]) + " (see run.process.log)" * bool(record["exception"])
+        told = re.sub(r"[\w-]+@chatroom", lambda found: self.names.get(found[0], found[0]), record["message"])
+        text = one_line(told) + " (see run.process.log)" * bool(record["exception"])
         self._add(Text(shorten(text, 1000), _LEVEL_COLOURS.get(record["level"].name, FAINT)))
 
-    def chat(self, group: str, message: Message, wording: Wording) -> None:
-        where, who = shorten(one_line(group), 12), shorten(wording.sender(message), 16)
+    def chat(self, message: Message, wording: Wording) -> None:
+        where, who = shorten(one_line(self.names.get(message.group_id, "")), 12), shorten(wording.sender(message), 16)
         self._add(Text.assemble((where, NAME), " ", (f"{who}: ", "bold"), wording.says(message, 100)), message.t)
 
     def on_print(self, event: events.Print) -> None:

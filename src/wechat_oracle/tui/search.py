@@ -7,7 +7,7 @@ from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Input, OptionList, RichLog
+from textual.widgets import OptionList, RichLog
 
 from wechat_oracle.chat.filters import split_filters
 from wechat_oracle.chat.ids import GroupId
@@ -16,7 +16,7 @@ from wechat_oracle.chat.message import Audience, Group, Hit, Message
 from wechat_oracle.chat.wording import Wording, one_line, shorten
 from wechat_oracle.service.runner import Runner
 from wechat_oracle.tui.colours import FAINT, MATCH, NAME, NOTE
-from wechat_oracle.tui.dialog import Dialog, reporting
+from wechat_oracle.tui.dialog import Box, Dialog, reporting
 from wechat_oracle.tui.folding import fold
 
 LIMIT, NEIGHBOURS = 50, 10
@@ -24,7 +24,6 @@ LIMIT, NEIGHBOURS = 50, 10
 
 class SearchDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "search", "Search", priority=True),
         Binding("up", "move(-1)", show=False, priority=True),
         Binding("down", "move(1)", "Choose", key_display="↑↓", priority=True),
         Binding("ctrl+g", "toggle_scope", "Every group / the selected one"),
@@ -34,7 +33,7 @@ class SearchDialog(Dialog[None]):
         super().__init__("Search")
         self._archive, self._group = runner.archive, group
         self._wording = Wording(runner.settings.zone, runner.settings.language)
-        self._box = Input(placeholder="Words, and filters such as from:林岚 since:上周 type:link")
+        self._box = Box(placeholder="Words, and filters such as from:林岚 since:上周 type:link")
         self._list, self._around = OptionList(), RichLog(min_width=20, auto_scroll=False)
         self._around.border_title = "Around it"
         self._everywhere = True
@@ -51,13 +50,16 @@ class SearchDialog(Dialog[None]):
 
     def action_toggle_scope(self) -> None:
         self._everywhere = not self._everywhere
-        self.action_search()
+        self._search()
 
     def on_mount(self) -> None:
-        self.action_search()
+        self._search()
+
+    def on_input_submitted(self) -> None:
+        self._search()
 
     @work(exclusive=True, group="search")
-    async def action_search(self) -> None:
+    async def _search(self) -> None:
         self.tell(f"Searching {self._scope}.")
         if not self._box.value.strip():
             return
@@ -86,7 +88,7 @@ class SearchDialog(Dialog[None]):
                 chosen = message.msg_id == hit.msg_id
                 if chosen:
                     self.call_after_refresh(log.scroll_to, y=max(0, len(log.lines) - 2), animate=False)
-                lead = f"{'›' if chosen else ' '} {self._wording.moment(message.t):%H:%M} "
+                lead = f"{'›' if chosen else ' '} {self._wording.moment(message.t):%m-%d %H:%M} "
                 line = Text.assemble((lead, NOTE if chosen else FAINT), self._said(message, 2000, marked=chosen))
                 log.write(fold(line, log.scrollable_content_region.width, len(lead)))
 

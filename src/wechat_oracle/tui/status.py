@@ -67,8 +67,12 @@ class Status(Static):
         else:
             return [("None: a mention gets search results", FAINT)]
         posture = settings.agent_proactive_mode or "reactive"
-        chance = f" {settings.agent_base_probability:.0%}" * (posture != "off")
-        return [f"{one_line(model)} · uninvited: {posture}{chance} · mentions: {settings.reply_mention_policy}"]
+        chances = {each.policy.probability for each in self.overview.groups if each.policy.mode == "join"}
+        if posture == "off" or not any(chances):
+            manner = "speaks only when asked"
+        else:
+            manner = f"joins in: {posture}, {'up to ' * (len(chances) > 1)}{max(chances):.0%}"
+        return [f"{one_line(model)} · {manner} · mentions: {settings.reply_mention_policy}"]
 
     def _spend(self) -> list[Piece]:
         settings, (_, tokens, cost, _) = self._runner.settings, self.overview
