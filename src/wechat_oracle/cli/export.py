@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from wechat_oracle.cli.filters import Sender, Since, Types, Until
 from wechat_oracle.cli.output import note
 
 Format = Literal["jsonl", "chatlab", "csv", "markdown"]
@@ -17,12 +18,10 @@ def export(
     file_format: Annotated[
         Format | None, typer.Option("--format", help="Default: by the file's ending (.json, .csv, .md), else jsonl.")
     ] = None,
-    sender: Annotated[
-        str | None, typer.Option("--from", help="A name the sender has had, part of one, or an id.")
-    ] = None,
-    since: Annotated[str | None, typer.Option(help="From this year, month or day, such as 2026-05.")] = None,
-    until: Annotated[str | None, typer.Option(help="Up to the end of this year, month or day.")] = None,
-    types: Annotated[list[str] | None, typer.Option("--type", help="Such as link, file or image. Repeatable.")] = None,
+    sender: Sender = None,
+    since: Since = None,
+    until: Until = None,
+    types: Types = None,
     exact: Annotated[bool, typer.Option("--exact", help="Take the words as one text, as written.")] = False,
 ) -> None:
     """Write a group's messages to a file, oldest first. Only jsonl imports again with nothing lost."""

@@ -1,6 +1,7 @@
 """The `wechat-oracle` command."""
 
 from collections.abc import Callable, Sequence
+from typing import Annotated
 
 import typer
 
@@ -42,12 +43,28 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("wechat-oracle"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None: ...
 
 
 def _add(commands: Sequence[Callable[..., None]], to: typer.Typer = app) -> None:
     for command in commands:
-        to.command(command.__name__.removesuffix("_").replace("_", "-"))(command)
+        name = command.__name__.removesuffix("_").replace("_", "-")
+        to.command(name, short_help=(command.__doc__ or "").partition(". ")[0].removesuffix(".") + ".")(command)
 
 
 def _family(name: str, about: str, *commands: Callable[..., None]) -> None:

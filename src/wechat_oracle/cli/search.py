@@ -2,6 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wechat_oracle.cli.filters import Sender, Since, Types, Until
 from wechat_oracle.cli.output import JsonFlag, note, print_json
 
 if TYPE_CHECKING:
@@ -16,12 +17,10 @@ def search(
         list[str] | None, typer.Argument(help="Words or a question. Leave it out to list by filter.")
     ] = None,
     group: Annotated[str | None, typer.Option(help="A group's id or name. Default: every group.")] = None,
-    sender: Annotated[
-        str | None, typer.Option("--from", help="A name the sender has had, part of one, or an id.")
-    ] = None,
-    since: Annotated[str | None, typer.Option(help="From this date or period, such as 2026-05 or 上周.")] = None,
-    until: Annotated[str | None, typer.Option(help="Up to the end of this date or period.")] = None,
-    types: Annotated[list[str] | None, typer.Option("--type", help="Such as link, file or image. Repeatable.")] = None,
+    sender: Sender = None,
+    since: Since = None,
+    until: Until = None,
+    types: Types = None,
     exact: Annotated[bool, typer.Option("--exact", help="Find the text as written, newest first.")] = False,
     limit: Annotated[int, typer.Option(min=1, help="How many results.")] = 20,
     context: Annotated[int, typer.Option(min=0, max=1000, help="Also show this many messages either side.")] = 0,

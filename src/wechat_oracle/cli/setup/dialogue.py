@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping
+from getpass import getpass
 from unicodedata import normalize
 
 import typer
@@ -24,8 +25,10 @@ def warn(text: object) -> None:
 
 
 def ask(question: str, default: str = "", *, secret: bool = False) -> str:
-    hidden = secret and sys.stdin.isatty()
-    answer = typer.prompt(question, default, hide_input=hidden, show_default=bool(default))
+    if secret and sys.stdin.isatty():
+        answer = getpass(f"{question}: ", echo_char="*")  # so that a paste is seen to have worked
+    else:
+        answer = typer.prompt(question, default, show_default=bool(default))
     return str(answer).encode(errors="replace").decode().strip()
 
 

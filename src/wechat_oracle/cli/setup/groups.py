@@ -41,7 +41,10 @@ def choose_groups(archive: Archive) -> list[Chat]:
     picked = _pick(before, limited=bool(settings.groups))
     modes = {chat: _ask_mode(chat, before[chat]) for chat in picked}
     _set_modes(archive, {key: modes.get(chat, "record") for chat, key in keys.items()})
-    return [chat for chat, mode in modes.items() if mode != "record"]
+    answering = [chat for chat, mode in modes.items() if mode != "record"]
+    if keys and not answering:
+        warn("The bot will speak in no group. To change that, run this again or press c in the terminal UI.")
+    return answering
 
 
 def choose_name(groups: Sequence[Chat]) -> None:

@@ -47,6 +47,7 @@ def choose_model(archive: Archive) -> None:
             if choice in PROVIDERS:
                 _offer_vision(archive, changes)
             return
+        usual = choice
     if current:
         save({"WO_AGENT_BACKEND": "native", "WO_LLM_API_KEY": "", "WO_VISION_API_KEY": ""})
 
@@ -70,7 +71,7 @@ def _ask_details(choice: str) -> dict[str, str] | None:
             ask_setting("WO_LLM_ENDPOINT", "Base URL"),
             ask_setting("WO_LLM_MODEL", "Model name"),
         )
-        key = ask_setting("WO_LLM_API_KEY", "API key (it stays hidden as you paste; Enter to skip)", secret=True)
+        key = ask_setting("WO_LLM_API_KEY", "API key (Enter to skip)", secret=True)
     if not (endpoint and model and key):
         return None
     changes = {"WO_AGENT_BACKEND": "native", "WO_LLM_ENDPOINT": endpoint, "WO_LLM_MODEL": model, "WO_LLM_API_KEY": key}
@@ -83,7 +84,7 @@ def _ask_gateway(settings: Settings) -> dict[str, str] | None:
         "WO_AGENT_BACKEND": "openclaw",
         "WO_OPENCLAW_GATEWAY_URL": ask_setting("WO_OPENCLAW_GATEWAY_URL", "Gateway", settings.openclaw_gateway_url),
         "WO_OPENCLAW_AGENT_ID": ask_setting("WO_OPENCLAW_AGENT_ID", "Agent id", settings.openclaw_agent_id),
-        "WO_OPENCLAW_TOKEN": ask_setting("WO_OPENCLAW_TOKEN", "Gateway token (hidden; Enter to skip)", secret=True),
+        "WO_OPENCLAW_TOKEN": ask_setting("WO_OPENCLAW_TOKEN", "Gateway token (Enter to skip)", secret=True),
     }
     return changes if all(changes.values()) else None
 

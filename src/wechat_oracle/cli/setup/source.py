@@ -59,7 +59,7 @@ def _ask_token(settings: Settings, changes: env_file.Changes) -> str:
         warn(" ".join(["WeFlow refused that token.", *env_file.overrides(changes)]))
     else:
         say(f"Found WeFlow at {settings.weflow_base_url}. Copy the access token from its API settings.")
-    return ask_setting("WO_WEFLOW_TOKEN", "Token (it stays hidden as you paste; Enter for none)", secret=True)
+    return ask_setting("WO_WEFLOW_TOKEN", "Token (Enter for none)", secret=True)
 
 
 def _what_now(settings: Settings) -> str:
