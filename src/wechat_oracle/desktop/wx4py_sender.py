@@ -16,6 +16,7 @@ from wechat_oracle.desktop.flows.opening import show_chats
 from wechat_oracle.desktop.flows.sending import Sender
 from wechat_oracle.desktop.hand import Hand
 from wechat_oracle.desktop.results import Chat, Kind
+from wechat_oracle.desktop.view import INPUT_BOX
 
 NOT_INSTALLED = (
     "WO_REPLY_BACKEND=wx4py needs Windows and the `wx4py` extra. "
@@ -40,8 +41,10 @@ class Wx4pySender(Sender):
     def open(self, hand: Hand, name: str, kind: Kind | None) -> Chat:
         if not is_installed():
             raise NotNowError(NOT_INSTALLED)
-        showing = show_chats(hand).chat()
-        if kind and showing != (name, kind) and not _UNSAFE_TO_TYPE.search(name):
+        view = show_chats(hand)
+        # It clears the search box with keys, which erase a draft if the focus stays in the chat.
+        has_draft = (box := view.main.get(INPUT_BOX)) and box.value()
+        if kind and view.chat() != (name, kind) and not has_draft and not _UNSAFE_TO_TYPE.search(name):
             page = self._attach(hand)
             self._call(hand, lambda: page.open_chat(name, kind))
         return super().open(hand, name, kind)  # it takes the first name that merely contains the one it was given

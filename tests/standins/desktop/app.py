@@ -62,6 +62,7 @@ class App(Machine):
         self.tree_hidden = self.in_tray = self.minimised = self.second_account = False
         self.readable_only_in_front = self.in_another_space = self.ignores_activation = False
         self.ignores_focus = self.sends_with_ctrl_enter = self.input_method_eats_paste = False
+        self.freezes_after_sending = False
         self.has_send_button = self.has_mention_popup = self.has_name_label = True
         self.stuck = set()  # controls that take no change
         self.moments_entry = "button"  # or "menu", or "discover"
@@ -112,7 +113,7 @@ class App(Machine):
             self.open(chat)
 
         self.owner_moves_the_mouse()
-        self.later(seconds, release)
+        self.later(max(seconds, self.lag), release)  # input is queued, so what we have posted comes first
 
     def switch_unannounced(self, chat):
         """As if our process had stalled while the owner clicked."""
@@ -203,6 +204,8 @@ class App(Machine):
             self.sidebar = [chat, *(other for other in self.sidebar if other is not chat)]
             chat.draft, chat.tokens = "", []
             chat.say(ME, text)
+            if self.freezes_after_sending:
+                self.freeze()
 
     def escape(self):
         if self.searching or self.mention_filter is not None:

@@ -59,7 +59,7 @@ def _look_up(hand: Hand, wechat_id: str) -> None:
             raise DesktopError(f"WeChat does not offer to look up '{wechat_id}'. Check the ID.")
         results.click(place)
     # A window that was left open shows the last person until the next arrives.
-    if before and not hand.wait(lambda: _card_text(hand) != before, LOOK_UP_SECONDS):
+    if before and wechat_id not in before and not hand.wait(lambda: _card_text(hand) != before, LOOK_UP_SECONDS):
         raise DesktopError("WeChat's Add Contacts window still shows an earlier search. Close it and try again.")
 
 

@@ -51,6 +51,8 @@ def _open_by_search(hand: Hand, name: str, kind: Kind | None) -> Chat:
         found = results.chats()
         by_section = ([hit for hit in found if hit.section == key and hit.name == name] for key in _SECTIONS[kind])
         hits = next(filter(None, by_section), [])
+        if not hits and not results.all_seen:
+            raise NotNowError("WeChat's search results changed while they were being read. Try again.")
         if not hits:
             raise _no_such_chat(f"No {kind or 'chat'} is named exactly '{name}'. Give its whole name.", found)
         if len(hits) > 1:

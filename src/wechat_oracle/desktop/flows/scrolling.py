@@ -42,6 +42,7 @@ class Scroller:
         """`find_list` is asked before every read, and raises if this is no longer the right list."""
         self._hand, self._find_list = hand, find_list
         self.certain = True  # that no row was missed or taken twice
+        self.broke_off = False  # at screens that would not join
         self._notch = 0.0  # how far one moves the list, once that has been seen
         self._offset = 0.0  # from a height on the screen to one on the strip
         self._strip: dict[float, Row] = {}
@@ -76,7 +77,7 @@ class Scroller:
                 screen = self._turn(-direction, screen) or screen
                 if self._join(screen, direction, 0):
                     return True
-            self.certain = False
+            self.certain, self.broke_off = False, True
             break
         return False
 
@@ -116,7 +117,11 @@ class Scroller:
         return self._changed(before, MOVE_SECONDS)
 
     def _changed(self, before: Screen, seconds: float) -> Screen | None:
-        return self._steady() if self._hand.wait(lambda: _layout(self._read()) != _layout(before), seconds) else None
+        def differs() -> bool:
+            return _layout(self._read()) != _layout(before)
+
+        # The last look raises if the list has gone, which must not pass for its end.
+        return self._steady() if self._hand.wait(differs, seconds) or differs() else None
 
     def _steady(self) -> Screen:
         if not (screen := self._hand.wait_steady(self._read)):

@@ -87,6 +87,11 @@ class Results:
             if section and row.id.startswith(SEARCH_ROW)
         ]
 
+    @property
+    def all_seen(self) -> bool:
+        """Not so if the results changed as they were read."""
+        return not self._list.broke_off
+
     def find(self, is_wanted: Callable[[str], bool]) -> float | None:
         for _ in range(MAX_STEPS):
             if places := [place for place, row in self._list.rows() if is_wanted(row.text)]:
