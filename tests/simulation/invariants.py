@@ -119,9 +119,10 @@ def answered_once(world, truth):
             "too_old": disturbed,
             "gave_up": truth.during(t, t + max_age),
         }
+        patience = 2 * max_age if truth.during(t, t + max_age, faults.clock_jumps) else max_age + 1
         if len(answers) > 1:
             yield f"{asked!r} was answered {len(answers)} times"
-        elif answers and answers[0].time > t + max_age + 1 and not truth.during(t, answers[0].time, faults.clock_jumps):
+        elif answers and answers[0].time > t + patience:
             yield f"{asked!r} was answered after {answers[0].time - t:.0f} s"
         elif answers:
             world.tally[f"question: {outcome}, and sent"] += 1

@@ -46,5 +46,13 @@ class Downloads:
                 *(now, as_json(RETRY_PAUSES), group, t, t),
             )
 
+    def bring_forward(self, now: float) -> None:
+        """Undo the work of a clock that was ahead: no retry is further off than its pause."""
+        with self._db.write():
+            self._db.run(
+                "UPDATE downloads SET due_at = ? WHERE due_at > ? + (? ->> max(attempts - 1, 0))",
+                *(now, now, as_json(RETRY_PAUSES)),
+            )
+
     def waiting(self) -> dict[GroupKey, int]:
         return dict(self._db.rows("SELECT group_key, count(*) FROM downloads WHERE due_at IS NOT NULL GROUP BY 1"))

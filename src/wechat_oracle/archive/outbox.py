@@ -1,10 +1,13 @@
 """Outgoing replies: each part is `queued`, then `sending`, then `sent`, `failed` or `unconfirmed`."""
 
 import re
+import time
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from wechat_oracle.archive.database import Database
+import msgspec
+
+from wechat_oracle.archive.database import Database, as_json
 from wechat_oracle.archive.turns import TriggerKind
 from wechat_oracle.chat.ids import GroupKey, MemberKey, MsgId, TurnId
 from wechat_oracle.chat.incoming import Post
@@ -16,6 +19,7 @@ Delivery = Literal["sent", "failed", "unconfirmed"]
 
 ECHO_SECONDS = 600  # how far WeChat's time for a message may be from ours
 _LATEST = "part_id > (SELECT max(part_id) FROM outbox) - 2000"
+_LISTED = "part_id IN (SELECT value FROM json_each(?))"
 _DREW_ON_HIDDEN = f"""EXISTS (SELECT 1 FROM turn_sources JOIN messages USING (msg_id)
                               WHERE turn_id = outbox.turn_id AND visibility >= {Visibility.WITHHELD:d})"""
 
@@ -32,6 +36,7 @@ class Part(NamedTuple):
     trigger_kind: TriggerKind
     outcome: Outcome
     drew_on_hidden: bool
+    started_at: float  # of its turn
 
     @property
     def text(self) -> str:
@@ -70,7 +75,7 @@ class Outbox:
     def queued(self) -> list[Part]:
         rows = self._db.rows(
             f"""SELECT part_id, turn_id, outbox.group_key, asker, mention, body, expires_at, reason, trigger_kind,
-                       outcome, {_DREW_ON_HIDDEN}
+                       outcome, {_DREW_ON_HIDDEN}, coalesce(started_at, created_at)
                 FROM outbox CROSS JOIN turns USING (turn_id)
                 WHERE outbox.state IN ('queued', 'sending') AND outbox.state = 'queued' ORDER BY part_id"""
         )
@@ -95,12 +100,18 @@ class Outbox:
         )
         return [Holdup(*row) for row in rows]
 
-    def sent_between(self, start: float, end: float) -> list[tuple[GroupKey, MemberKey | None]]:
-        return self._db.rows("SELECT group_key, asker FROM outbox WHERE sent_at BETWEEN ? AND ?", start, end)
+    def sent_within(self, seconds: float) -> list[tuple[GroupKey, MemberKey | None]]:
+        now = time.time()
+        return self._db.rows(
+            f"SELECT group_key, asker FROM outbox WHERE sent_at BETWEEN ? AND ? OR sent_at AND {_LISTED}",
+            *(now - seconds, now + seconds, as_json(self._just_begun(seconds))),
+        )
 
     def begin(self, part: Part, now: float) -> None:
         with self._db.write(durable=True):
             self._db.run("UPDATE outbox SET state = 'sending', sent_at = ? WHERE part_id = ?", now, part.id)
+            uptimes = self._just_begun(ECHO_SECONDS) | {part.id: time.monotonic()}
+            self._db.run("INSERT OR REPLACE INTO facts VALUES ('begun_at_uptime', ?)", msgspec.json.encode(uptimes))
 
     def hold(self, part: Part, reason: str) -> None:
         """Only for a part that has surely not gone, even if it was begun."""
@@ -132,15 +143,18 @@ class Outbox:
         if not own:
             return
         times = [post.t for post in own.values()]
+        just_begun = self._just_begun(ECHO_SECONDS)
         waiting = self._db.rows(
             f"""SELECT part_id, sent_at, mention, body, {_DREW_ON_HIDDEN} FROM outbox
-                WHERE sent_at BETWEEN ? AND ? AND group_key = ? AND echo IS NULL ORDER BY part_id""",
-            *(min(times) - ECHO_SECONDS, max(times) + ECHO_SECONDS, group),
+                WHERE (sent_at BETWEEN ? AND ? OR sent_at AND {_LISTED}) AND group_key = ? AND echo IS NULL
+                ORDER BY +part_id""",
+            *(min(times) - ECHO_SECONDS, max(times) + ECHO_SECONDS, as_json(just_begun), group),
         )
         unclaimed = dict(own)
         for part_id, sent_at, mention, body, drew_on_hidden in waiting:
             for msg_id, post in unclaimed.items():
-                if abs(post.t - sent_at) <= ECHO_SECONDS and _repeats(post.body, mention, body):
+                timely = part_id in just_begun or abs(post.t - sent_at) <= ECHO_SECONDS
+                if timely and _repeats(post.body, mention, body):
                     self._db.run(
                         "UPDATE outbox SET state = 'sent', reason = NULL, echo = ? WHERE part_id = ?", msg_id, part_id
                     )
@@ -150,6 +164,12 @@ class Outbox:
                     )
                     del unclaimed[msg_id]
                     break
+
+    def _just_begun(self, seconds: float) -> dict[int, float]:
+        """Parts by the machine's uptime, which outlives a process and is right when the clock is wrong or jumps."""
+        kept = self._db.value("SELECT value FROM facts WHERE name = 'begun_at_uptime'")
+        uptimes, now = msgspec.json.decode(kept or b"{}", type=dict[int, float]), time.monotonic()
+        return {part: uptime for part, uptime in uptimes.items() if 0 <= now - uptime <= seconds}
 
 
 def _repeats(echo: str, mention: str, body: str) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from wechat_oracle.archive.database import Database
 from wechat_oracle.chat.ids import GroupKey
+from wechat_oracle.chat.periods import Period
 
 
 class Tokens(NamedTuple):
@@ -32,12 +33,12 @@ class Usage:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def charged_since(self, since: float, group: GroupKey, open_after: float = math.inf) -> tuple[int, int]:
+    def charged_in(self, day: Period, group: GroupKey, open_after: float = math.inf) -> tuple[int, int]:
         """What this group has used, and what all have, leaving out unfinished calls that began after `open_after`."""
         row = self._db.rows(
             """SELECT total(charged * (group_key = ?)), total(charged) FROM usage
-               WHERE at >= ? AND NOT (prompt_tokens IS NULL AND at > ?)""",
-            *(group, since, open_after),
+               WHERE at >= ? AND at < ? AND NOT (prompt_tokens IS NULL AND at > ?)""",
+            *(group, *day, open_after),
         )
         return int(row[0][0]), int(row[0][1])
 

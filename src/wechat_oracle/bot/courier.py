@@ -18,6 +18,7 @@ from wechat_oracle.waiting import doze
 
 OVER_LIMIT = "The send limit, WO_REPLY_MAX_PER_MINUTE, was reached."
 MAX_RETRY_SECONDS = 60
+CLOCK_SLACK_SECONDS = 120
 
 # A cancelled courier's thread ends its step, perhaps after the next courier has started.
 _stepping = threading.Lock()
@@ -63,8 +64,8 @@ class Courier:
 
     def _step(self) -> Literal["finished one", "held back", "idle"]:
         with _stepping:
-            outbox, now = self._archive.outbox, time.time()
-            sent = outbox.sent_between(now - 60, now + 60) if self._per_minute else []
+            outbox = self._archive.outbox
+            sent = outbox.sent_within(60) if self._per_minute else []
             waiting = outbox.queued()
             began = time.monotonic()
             for part in waiting:
@@ -129,6 +130,8 @@ class Courier:
             return "It drew on a message that is now hidden."
         if time.time() > part.expires_at:
             return f"It got too old while it waited. {part.reason}" if part.reason else "It is too old."
+        if time.time() < part.started_at - CLOCK_SLACK_SECONDS:
+            return "The computer's clock was put back, so it may be too old."
         if policy.mode == "record":
             return "The group is now only recorded."
         if policy.paused and part.outcome != "acknowledged":

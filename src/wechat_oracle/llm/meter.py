@@ -91,7 +91,7 @@ class Meter:
 
     def _left(self, tab: Tab, open_after: float = math.inf) -> _Left:
         """The tightest limit. No single turn gets more than a tenth of a day's budget."""
-        used = self.archive.usage.charged_since(today(self.archive.zone).start, tab.group, open_after)
+        used = self.archive.usage.charged_in(today(self.archive.zone), tab.group, open_after)
         per_group = self.archive.policies.decided(tab.group).get("budget", self._budget.per_group)
         budgets = {"WO_BUDGET_DAILY_TOKENS": per_group, "WO_BUDGET_TOTAL_DAILY_TOKENS": self._budget.total}
         limits = [_Left(tab.ceiling - tab.charged, "this step's share of WO_BUDGET_DAILY_TOKENS")]

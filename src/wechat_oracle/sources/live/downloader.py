@@ -1,6 +1,7 @@
 """Fetching pictures and voice notes in a pass of their own, so that text never waits for a file."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -29,6 +30,7 @@ class Downloader:
         self._weflow, self._archive, self._store = weflow, archive, store
         self._kinds, self._spare_bytes = kinds, spare_bytes
         self._bell = asyncio.Event()
+        self._tried_at = math.inf  # the latest time from which a retry was planned. An earlier run's is unknown
 
     def wake(self) -> None:
         self._bell.set()
@@ -37,6 +39,9 @@ class Downloader:
         while True:
             self._bell.clear()
             with trouble.reported("media"):
+                if (now := time.time()) < self._tried_at:
+                    await asyncio.to_thread(self._archive.downloads.bring_forward, now)
+                    self._tried_at = now
                 while await self.fetch_next(time.time()):
                     on_stored()
             await doze(self._bell, IDLE_SECONDS)
@@ -51,7 +56,8 @@ class Downloader:
             await self._fetch(*due)
         except SourceError:
             await self._weflow.chats(1)  # if WeFlow itself is down, this try does not count
-        await asyncio.to_thread(self._archive.downloads.tried, *due, time.time())
+        self._tried_at = max(self._tried_at, now := time.time())
+        await asyncio.to_thread(self._archive.downloads.tried, *due, now)
         return True
 
     async def _fetch(self, chat: GroupId, t: int) -> None:
