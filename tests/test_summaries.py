@@ -55,6 +55,17 @@ def test_a_long_range_is_covered_whole_and_the_next_summary_pays_for_what_is_new
     assert len(lines_shown(model)) < 600
 
 
+def test_a_second_default_summary_reads_only_the_new_messages_and_what_is_left_of_its_oldest_part(group, model):
+    model.default = "聊了些家常"
+    group.chatter(600)
+    group.tell_bot("/sum")
+    oldest = min(filter(None, (re.findall(r"闲聊第(\d+)句", request.text) for request in model.requests)))
+    lines_shown(model)
+    group.chatter(30, "新消息{}")
+    assert "共 500 条" in group.tell_bot("/sum")
+    assert lines_shown(model) == [int(number) for number in oldest[30:]]
+
+
 def test_parts_are_read_in_parallel(group, model):
     together = threading.Barrier(2, timeout=20)
     model.script(*[lambda _: (together.wait(), "一段")[1]] * 2)

@@ -16,7 +16,6 @@ from wechat_oracle.chat.wording import Wording, one_line
 # A member can forge neither a line's opening nor the names that we give to the bot and to WeChat.
 _NOT_IN_NAMES = str.maketrans(":<>[]", "：＜＞［］")
 _LINE_OPENING = re.compile(r"\[((?:f:)?\d+)\](?= ?\d{4}-\d\d| [^:：=]{1,40}[:：] )")
-_ECHO = re.compile(r"(?=([\u4e00-\u9fff]{6}|\d{6}|[ -~]{20}))")  # too long to recur by chance
 
 
 class Evidence:
@@ -25,7 +24,7 @@ class Evidence:
         self.shown: dict[MsgId, Message] = {}
         self.lines: dict[MsgId, str] = {}  # the words in which each was shown
         self.readings: dict[MsgId, str] = {}
-        self.drawn_on: list[Message] = []  # not shown, but behind a summary that was
+        self.drawn_on: list[Message] = []  # not shown, but behind a summary or a ranking that was
         # A runtime sets these before each tool call.
         self.room = math.inf  # characters for the result
         self.allowance = math.inf  # tokens for model calls of the tool's own
@@ -61,11 +60,6 @@ class Evidence:
         if line not in (earlier := self.lines.get(message.msg_id, "")):
             self.lines[message.msg_id] = f"{earlier}\n{line}".strip()
         return line
-
-    def echoed_in(self, text: str) -> list[Message]:
-        """The shown messages of which the text repeats a number or a stretch of words."""
-        echoes = set(_ECHO.findall(text))
-        return [message for message in self.shown.values() if not echoes.isdisjoint(_ECHO.findall(message.text))]
 
     def add_reading(self, message: Message, words: str) -> None:
         """Note that the model is shown what lies behind a message: its picture, or the page that it links to."""

@@ -12,6 +12,7 @@ from wechat_oracle.agent.memory.tools import MEMORY_TOOLS
 from wechat_oracle.agent.moderation import withhold_refused
 from wechat_oracle.agent.occasion import Occasion
 from wechat_oracle.agent.prompts import prompt
+from wechat_oracle.agent.provenance import behind
 from wechat_oracle.agent.room import Room, opened
 from wechat_oracle.agent.runtime import Job
 from wechat_oracle.agent.summaries.summariser import Summariser
@@ -20,6 +21,7 @@ from wechat_oracle.agent.tools.conduct import Conduct
 from wechat_oracle.agent.tools.desk import Desk, within
 from wechat_oracle.agent.tools.media import PICTURE_TYPES, describe
 from wechat_oracle.agent.toolset import SILENCE, ToolFunction, Toolset
+from wechat_oracle.archive.memory import DOCUMENTS
 from wechat_oracle.chat.ids import MsgId
 from wechat_oracle.chat.message import Audience, Message
 from wechat_oracle.llm.client import RefusedError
@@ -72,6 +74,7 @@ class _Attempt:
         # Read again, as it or what it quotes may have been hidden while it waited its turn.
         self._question = self._load(self._desk.asking)
         self._quoted = self._load(self._question.quoted_id if self._question else None)
+        self._facts = [fact for name in DOCUMENTS for fact in agent.mind.documents.read(group, name, audience).visible]
 
     async def run(self, *, with_background: bool) -> Answer | None:
         """The background is what the model is shown without asking: the recent chat and its memory."""
@@ -84,7 +87,7 @@ class _Attempt:
         if with_background:
             job = replace(job, opening=await asyncio.to_thread(self._recent_chat, job) + job.opening)
         text = await self._agent.runtime.run(job)
-        return await asyncio.to_thread(self._checked, text) if text else None
+        return await asyncio.to_thread(self._checked, text, job) if text else None
 
     def _toolset(self, room: float) -> Toolset:
         """It is the same for every turn in the group, as the provider's cache begins with it."""
@@ -150,7 +153,7 @@ class _Attempt:
         window = agent.windows.show(desk.group, [m for m in recent if m.msg_id != desk.asking], self.evidence, room)
         return f"最近的聊天：\n{window}\n\n" if window else ""
 
-    def _checked(self, text: str) -> Answer | None:
+    def _checked(self, text: str, job: Job) -> Answer | None:
         local = self._occasion.kind in LOCAL
         if (not local and SILENCE in text) or (self._tab.uninvited and _SAYS_NOTHING.fullmatch(text)):
             return None
@@ -161,10 +164,16 @@ class _Attempt:
                 return None
             pick = self._agent.wording.pick
             answer = Answer(pick("我在记录里没找到可靠的依据。", "I found nothing in the history to go on."), [])
-        # A reply in the group is hidden with whatever it drew on, cited or not.
-        uncited = [] if local else [self._quoted, *self.evidence.drawn_on, *self.evidence.echoed_in(answer.text)]
+        looked_up = [] if answer.sources else [msg_id for step in job.trace for msg_id in step.messages]
+        uncited = [] if local else [self._quoted, *self.evidence.drawn_on, *self._behind(text, looked_up)]
         sources = {source.msg_id: source for source in [*answer.sources, *uncited] if source}
         return Answer(answer.text, list(sources.values()), self._conduct.follow_up)
+
+    def _behind(self, text: str, looked_up: list[MsgId]) -> list[Message]:
+        """A reply in the group is hidden with whatever it drew on, cited or not."""
+        ids = sorted(behind(text, self._question, self.evidence, self._facts).union(looked_up))
+        # Only their ids are kept. One that was hidden during the turn must be among them, to stop the reply.
+        return self._agent.archive.messages.load(ids, Audience.OWNER)
 
     def _load(self, msg_id: MsgId | None) -> Message | None:
         found = self._agent.archive.messages.load([msg_id] if msg_id else [], self._desk.audience)

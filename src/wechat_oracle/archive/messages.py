@@ -1,10 +1,10 @@
 """Reading messages. Every read passes the audience's visibility filter here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from wechat_oracle.archive.database import Database, Row, as_json
-from wechat_oracle.archive.members import name_column
+from wechat_oracle.archive.members import Members, name_column
 from wechat_oracle.archive.policies import Policies
 from wechat_oracle.chat.content import Forwarded, MediaFile
 from wechat_oracle.chat.ids import GroupKey, MsgId
@@ -40,8 +40,9 @@ class Messages:
         return self._load(ids, audience, _visible(audience))
 
     def visible(self, group: GroupKey, ids: Iterable[MsgId], audience: Audience) -> set[MsgId]:
-        """Which of the group's messages `load` would give."""
-        listed = "msg_id IN (SELECT value FROM json_each(?))"
+        """Which of the group's messages `load` would give whole."""
+        whole = "1" if audience is Audience.OWNER else f"visibility = {Visibility.VISIBLE:d}"
+        listed = f"{whole} AND msg_id IN (SELECT value FROM json_each(?))"
         return set(
             self._db.column(f"SELECT msg_id {self._seen(group, audience, 'NOT INDEXED')} AND {listed}", as_json(ids))
         )
@@ -70,8 +71,12 @@ class Messages:
             reach = {group: self.reach(group, audience) for group in {row[-1] for row in rows}}
             messages = [_message(row[:-1], audience) for row in rows if row[3] in reach[row[-1]]]
             children = self.children([message.msg_id for message in messages if message.kind == "forward"])
+            forwards = {row[0]: row[-1] for row in rows if row[0] in children and audience is not Audience.OWNER}
+            absent = {group: set(Members(self._db).opted_out_names(group)) for group in set(forwards.values())}
         for message in messages:
             message.children = children.get(message.msg_id, ())
+            if message.msg_id in forwards:
+                message.children = tuple(_not_by(absent[forwards[message.msg_id]], message.children))
         return messages
 
     def children(self, ids: Sequence[MsgId]) -> dict[MsgId, tuple[Forwarded, ...]]:
@@ -117,6 +122,16 @@ class Messages:
         reach = self.reach(group, audience)
         in_reach = f"t BETWEEN {reach.start} AND {reach.stop - 1}" if len(reach) < 2**32 else "1"
         return f"FROM messages m {index} WHERE group_key = {group:d} AND {in_reach} AND {_visible(audience)}"
+
+
+def _not_by(names: Container[str], lines: Iterable[Forwarded]) -> Iterator[Forwarded]:
+    """A forward knows its senders by name alone. The lines of a nested one go with it."""
+    hidden_depth = None
+    for line in lines:
+        if hidden_depth is None or line.depth <= hidden_depth:
+            hidden_depth = line.depth if line.sender.strip() in names else None
+            if hidden_depth is None:
+                yield line
 
 
 def _message(row: Row, audience: Audience) -> Message:

@@ -2,13 +2,20 @@
 
 import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from wechat_oracle.archive.database import Database
 from wechat_oracle.archive.messages import Messages
-from wechat_oracle.chat.ids import GroupKey
+from wechat_oracle.chat.ids import GroupKey, MsgId
 from wechat_oracle.chat.message import Audience, Message
 
 KEPT_SECONDS = 90 * 86_400
+
+
+class Span(NamedTuple):
+    first: MsgId
+    last: MsgId
+    messages: int
 
 
 class SummaryParts:
@@ -21,13 +28,18 @@ class SummaryParts:
         )
         return text
 
-    def keep(self, fingerprint: bytes, text: str, sources: Sequence[Message]) -> None:
+    def spans(self) -> list[Span]:
+        sql = "SELECT first_id, last_id, messages FROM summary_parts WHERE group_key = ? AND messages"
+        return [Span(*row) for row in self._db.rows(sql, self._group)]
+
+    def keep(self, fingerprint: bytes, text: str, sources: Sequence[Message], span: Span | None = None) -> None:
         now = time.time()
         with self._db.write():
             self._db.run("DELETE FROM summary_parts WHERE written_at < ?", now - KEPT_SECONDS)
             if unchanged(self._db, sources, self._audience):
                 self._db.run(
-                    "INSERT OR REPLACE INTO summary_parts VALUES (?, ?, ?, ?)", self._group, fingerprint, text, now
+                    "INSERT OR REPLACE INTO summary_parts VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    *(self._group, fingerprint, text, now, *(span or [None] * 3)),
                 )
 
 

@@ -67,7 +67,8 @@ class Reflector:
             return None
         reply = f"你的回答：{as_words(shorten(exchange.text, width))}"
         nearby = archive.messages.around(group, asked[0], NEIGHBOURS, NEIGHBOURS, audience) if asked else []
-        wanted = [*drawn_on[: MOST_SOURCES + 1], *(message for message in nearby if message.author is not Author.BOT)]
+        cited = [each for each in drawn_on if each.msg_id in asked or evidence.wording.sender(each) in exchange.text]
+        wanted = [*cited[: MOST_SOURCES + 1], *(message for message in nearby if message.author is not Author.BOT)]
         fresh = {message.msg_id: message for message in wanted if message.msg_id not in evidence.shown}
         lines = evidence.show(fresh.values(), width, room - len(reply))
         in_order = sorted(lines, key=lambda key: (fresh[key].t, key))

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from wechat_oracle.agent.marks import MARK, is_citation, numbers_in
 from wechat_oracle.chat.facts import Fact
 from wechat_oracle.chat.ids import MsgId
+from wechat_oracle.chat.message import Member
 from wechat_oracle.chat.spelling import pairs
 
 _MARKS = re.compile(rf" ?(?P<marks>{MARK}(?: ?{MARK})*)")
@@ -45,6 +46,15 @@ def stamped(line: str, old: Mapping[str, Fact], dates: Mapping[MsgId, str], toda
     if fact.words in old or fact.is_heading or not any(map(str.isalnum, fact.words)):
         return fact
     return fact._replace(date=today)
+
+
+def tied(fact: Fact, private: Sequence[tuple[MsgId, str, Member]], dates: Mapping[MsgId, str]) -> Fact:
+    """The fact with a source by each person whom it calls by a private name, which keeps that name from the group."""
+    covered = {name for source, name, _ in private if source in fact.sources}
+    lacking = {name: source for source, name, _ in private if name in fact.words and name not in covered}
+    if not (added := sorted(set(lacking.values()))):
+        return fact
+    return Fact(fact.words, fact.date or dates[added[-1]], (*fact.sources, *added))
 
 
 def merged(old: Sequence[Fact], read: Collection[Fact], written: Sequence[Fact]) -> list[Fact]:

@@ -8,7 +8,7 @@ from pydantic import Field
 from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.memory import excerpt
 from wechat_oracle.agent.memory.documents import Documents, Reading, printable
-from wechat_oracle.agent.memory.rewriting import discards_most, merged, stamped
+from wechat_oracle.agent.memory.rewriting import discards_most, merged, stamped, tied
 from wechat_oracle.agent.toolset import writes
 from wechat_oracle.archive.memory import Document, StaleWriteError
 from wechat_oracle.chat.facts import Fact, text_of
@@ -123,6 +123,9 @@ class MemoryTools:
         old = {key.rstrip(): fact for fact in reading.visible for key in (fact.words, str(fact))}
         lines = printable(text).strip("\n").splitlines()
         facts = [stamped(line, old, dates, today) for line in lines if line != _NOTHING and _ONLY_THESE not in line]
+        if self.audience is not Audience.GROUP:
+            private = self.documents.versions.private_names(self.evidence.shown)
+            facts = [fact if fact.words in old else tied(fact, private, dates) for fact in facts]
         # `forget` may have run since the model read them.
         erased = {source for fact in facts for source in fact.sources}
         erased -= archive.messages.visible(self.group, erased, Audience.OWNER)

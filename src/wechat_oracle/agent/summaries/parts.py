@@ -1,7 +1,7 @@
 """Cutting chat into parts whose bounds stay put when the range around them grows or shifts."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -12,17 +12,35 @@ from msgspec import structs
 
 from wechat_oracle.agent.evidence import Evidence, utterance
 from wechat_oracle.archive.index.timeline import Records
+from wechat_oracle.archive.summaries import Span
 from wechat_oracle.chat.ids import MsgId
 from wechat_oracle.chat.message import Message
 from wechat_oracle.chat.wording import Wording
 
 REACH = 100  # the fewest messages in a stretch; on average it has twice as many
+WORTH_KEEPING = 40  # fewer messages cost less to read again than their own note would
 WIDTH, FORWARD_WIDTH = 1000, 4000
 HEADING_SECONDS = 30 * 60  # a time on every line would cost as much as the words
 
 
 def in_chat_order(records: Records) -> Records:
     return records.take(np.argsort(records["t"].astype(np.int64) << 16 | records["seq"], kind="stable"))
+
+
+def along(records: Records, noted: Iterable[Span]) -> list[Records]:
+    """The longest spans that have notes already, and the stretches between them."""
+    places = {msg_id: place for place, msg_id in enumerate(records["msg_id"].tolist())}
+    found = [
+        (places[span.first], places[span.first] + span.messages)
+        for span in noted
+        if span.first in places and places.get(span.last) == places[span.first] + span.messages - 1
+    ]
+    pieces, done = [], 0
+    for start, end in sorted(found, key=lambda bounds: (bounds[0], -bounds[1])):
+        if start >= done and end - start >= WORTH_KEEPING:
+            pieces += [*stretches(records[done:start]), records[start:end]]
+            done = end
+    return [piece for piece in (*pieces, *stretches(records[done:])) if len(piece)]
 
 
 def stretches(records: Records) -> list[Records]:
@@ -51,6 +69,10 @@ class Part:
     @property
     def passed(self) -> list[Message]:
         return [message for message in self.messages if message.msg_id not in self.refused]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.messages[0].msg_id, self.messages[-1].msg_id, len(self.messages))
 
     @cached_property
     def lines(self) -> dict[MsgId, str]:

@@ -60,7 +60,7 @@ class Reading:
         async with self._slots:
             try:
                 if len(self.failures) < MOST_FAILURES:
-                    self._notes.append(await self._noter.read(part))
+                    self._notes.append(await self._noter.read(part, part.span))
             except ModelError as error:
                 logger.warning("A part of a summary was left out. {}", error)
                 self.failures.append(error)

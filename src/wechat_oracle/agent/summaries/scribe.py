@@ -13,7 +13,7 @@ from wechat_oracle.agent.marks import MARK, numbers_in
 from wechat_oracle.agent.moderation import withhold_refused
 from wechat_oracle.agent.summaries.parts import Part
 from wechat_oracle.archive.archive import Archive
-from wechat_oracle.archive.summaries import SummaryParts
+from wechat_oracle.archive.summaries import Span, SummaryParts
 from wechat_oracle.chat.message import Audience, Message
 from wechat_oracle.chat.wording import Wording
 from wechat_oracle.llm.client import Model, ModelError, RefusedError
@@ -53,17 +53,17 @@ class Scribe:
         text = self._store.get(self._fingerprint(part.listing))
         return _note_on(part, text) if text else None
 
-    async def read(self, part: Part) -> Note:
+    async def read(self, part: Part, span: Span | None = None) -> Note:
         """A line that the provider's moderation refuses is found and skipped."""
         for _ in range(MOST_REFUSALS):
             try:
-                return _note_on(part, await self._write(part.listing, part.passed) if part.passed else "")
+                return _note_on(part, await self._write(part.listing, part.passed, span) if part.passed else "")
             except RefusedError:
                 lines = dict(reversed(part.lines.items()))  # so that a message is blamed before a quote of it
                 if not (culprits := await withhold_refused(self.archive, self.model, self.tab, lines)):
                     raise
                 part = replace(part, refused=part.refused.union(culprits))
-        return _note_on(part, await self._write(part.listing, part.passed))
+        return _note_on(part, await self._write(part.listing, part.passed, span))
 
     async def merge(self, notes: Sequence[Note]) -> Note:
         material = "\n\n".join(f"# {self.wording.minute(note.read[0].t)}\n{note.text}" for note in notes)
@@ -74,10 +74,10 @@ class Scribe:
     def _store(self) -> SummaryParts:
         return SummaryParts(self.archive.db, self.tab.group, self.audience)
 
-    async def _write(self, material: str, sources: Sequence[Message]) -> str:
+    async def _write(self, material: str, sources: Sequence[Message], span: Span | None = None) -> str:
         if not (text := (await self.model.complete(self.tab, self._request(material), self.output_tokens)).text):
             raise ModelError("The model wrote no summary. Try again, or raise WO_LLM_SUM_MAX_TOKENS.")
-        await asyncio.to_thread(self._store.keep, self._fingerprint(material), text, sources)
+        await asyncio.to_thread(self._store.keep, self._fingerprint(material), text, sources, span)
         return text
 
     def _request(self, material: str) -> list[Json]:

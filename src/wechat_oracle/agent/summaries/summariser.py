@@ -12,12 +12,13 @@ from wechat_oracle.agent.checking import checked
 from wechat_oracle.agent.evidence import Evidence
 from wechat_oracle.agent.prompts import prompt
 from wechat_oracle.agent.summaries.overview import count_line, overview, span
-from wechat_oracle.agent.summaries.parts import Part, in_chat_order, stretches
+from wechat_oracle.agent.summaries.parts import Part, along, in_chat_order
 from wechat_oracle.agent.summaries.reading import Reading
 from wechat_oracle.agent.summaries.scribe import Note, Scribe
 from wechat_oracle.archive.archive import Archive
 from wechat_oracle.archive.index.timeline import Records
 from wechat_oracle.archive.refused import Refused
+from wechat_oracle.archive.summaries import SummaryParts
 from wechat_oracle.chat.filters import Filters
 from wechat_oracle.chat.ids import GroupKey
 from wechat_oracle.chat.message import Audience, Message
@@ -102,7 +103,7 @@ class Summariser:
     def _parts(self, group: GroupKey, records: Records, audience: Audience, room: int) -> Iterator[Part]:
         """The newest first. None is read from the archive until it is wanted."""
         refused = Refused(self.archive.db).of(group)
-        for stretch in reversed(stretches(records)):
+        for stretch in reversed(along(records, SummaryParts(self.archive.db, group, audience).spans())):
             messages = self.archive.messages.load(stretch["msg_id"].tolist(), audience)
             yield from reversed([*Part(messages, self.wording, room, refused).halved()])
 

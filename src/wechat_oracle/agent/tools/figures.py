@@ -72,6 +72,7 @@ def _counts(desk: Desk, figures: Figures, by: By) -> dict[str, int]:
     counts: Counter[str] = Counter()
     match by:
         case "member":
+            desk.evidence.drawn_on += figures.samples(MAX_ROWS)
             for member, said in figures.by_member(MAX_ROWS):
                 name = as_name(desk.evidence.wording.name(member))
                 counts[f"{name}（另一位，{member.key}）" if name in counts else name] = said

@@ -310,6 +310,9 @@ CREATE TABLE summary_parts (
     fingerprint BLOB NOT NULL,
     text TEXT NOT NULL,
     written_at REAL NOT NULL,
+    first_id INTEGER, -- for notes on one part: its bounds, at which a later summary cuts too
+    last_id INTEGER,
+    messages INTEGER,
     PRIMARY KEY (group_key, fingerprint)
 );
 CREATE INDEX summary_parts_by_age ON summary_parts (written_at);

@@ -1,6 +1,7 @@
 """Reading a message from WeChat's own stored content: plain text, or XML for everything else."""
 
 import re
+import sys
 from collections.abc import Iterator
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -17,7 +18,8 @@ Element = etree._Element
 
 MAX_FORWARD_DEPTH = 100  # deeper lines are kept, as one line of text
 
-_FLAWS = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.DOTALL)
+_REFERENCE = "&#(?:[0-9]{1,8}|x[0-9a-fA-F]{1,8});"
+_FLAWS = re.compile(rf"(<!\[CDATA\[.*?(?:\]\]>|\Z))|((?:{_REFERENCE})+)|&(?!(?:amp|lt|gt|quot|apos);)", re.DOTALL)
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 DATATYPES: dict[str, Kind] = {
     "1": "text",
@@ -134,9 +136,16 @@ def _local_time(item: Element, zone: ZoneInfo) -> int | None:
 def _parse(text: str) -> Element:
     """A root that holds the text's elements. WeChat's XML has bare ampersands, control characters and cut ends."""
     text = _CONTROLS.sub("", re.sub(r"\A\s*<\?xml[^>]*>", "", text))
-    mended = _FLAWS.sub(lambda flaw: flaw[1] or "&amp;", text)
+    mended = _FLAWS.sub(lambda flaw: flaw[1] or (_legal(flaw[2]) if flaw[2] else "&amp;"), text)
     parser = etree.XMLParser(recover=True, resolve_entities=False, no_network=True, huge_tree=True)
     return etree.fromstring(f"<root>{mended}</root>".encode(errors="replace"), parser)
+
+
+def _legal(references: str) -> str:
+    """An emoji may be written as its two UTF-16 halves, which lxml takes in and then cannot give back."""
+    codes = (int(digits, 16 if x else 10) for x, digits in re.findall(r"(x?)(\w+)", references))
+    halves = "".join(chr(code) for code in codes if code <= sys.maxunicode).encode("utf-16", "surrogatepass")
+    return "".join(f"&#{ord(character)};" for character in _CONTROLS.sub("", halves.decode("utf-16", "replace")))
 
 
 def _text(element: Element, *paths: str) -> str:
