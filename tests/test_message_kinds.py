@@ -38,6 +38,7 @@ def card(subtype, inner):
         ("[语音消息 - 转文字失败]", 34, {}, "voice", ""),
         ("[文件] a/b 方案.pdf", 6 << 32 | 49, {}, "file", "a/b 方案.pdf"),
         ("[链接] 标题", 49, {}, "link", "标题"),
+        (card(5, "<title>笑&#xd83d;&#xde00;&#0;</title>"), 49, {}, "link", "笑😀"),
         ("恭喜发财", 49, {"type": "红包卡片", "isSend": None}, "red_packet", "恭喜发财"),
         (
             card(5, "<title>A & B\x01</title><url>http://a.example/?x=1&y=2</url>"),

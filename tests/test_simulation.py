@@ -1,14 +1,15 @@
 """A few seeds of the simulation, and proof that it notices a broken product. benchmarks/simulate.py runs more."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 
 from simulation import simulate
-from wechat_oracle.archive.index import text_index
 from wechat_oracle.archive.outbox import Outbox
 from wechat_oracle.archive.turns import Turns
 from wechat_oracle.archive.usage import Usage
+from wechat_oracle.archive.writing import writer
 from wechat_oracle.archive.writing.identity import Matcher
 from wechat_oracle.bot.commands.find import Find
 from wechat_oracle.bot.commands.optout import OptOut
@@ -38,7 +39,7 @@ def nothing(*_):
 
 def unsent_again(self):
     with self._db.write():
-        self._db.run("UPDATE outbox SET state = 'queued' WHERE state = 'sent'")
+        self._db.run("UPDATE outbox SET state = 'queued' WHERE state = 'sending'")
 
 
 def crash(*_):
@@ -48,14 +49,14 @@ def crash(*_):
 @pytest.mark.parametrize(
     ("breach", "seed", "owner", "name", "sabotage"),
     [
-        ("stored_once: .* stored [2-9]", 0, Matcher, "_pick", nothing),
-        ("stored_once: .* stored 0", 0, Rereads, "due", lambda *_: []),
-        ("nothing_left_open", 0, Turns, "requeue_unfinished", nothing),
-        ("answered_once: .* sent 2 times", 0, Outbox, "abandon_interrupted", unsent_again),
+        ("stored_once: .* stored [2-9]", 1, Matcher, "_pick", nothing),
+        ("stored_once: .* stored 0", 5, Rereads, "due", lambda *_: []),
+        ("nothing_left_open", 9, Turns, "requeue_unfinished", nothing),
+        ("answered_once: .* sent 2 times", 3, Outbox, "abandon_interrupted", unsent_again),
         ("answered_once: .* got no answer", 0, Outbox, "add", nothing),
-        ("send_limits", 0, Courier, "_over_limit", nothing),
-        ("budgets", 0, Usage, "charged_in", lambda *_: (0, 0)),
-        ("index_agrees", 0, text_index, "remove", nothing),
+        ("send_limits", 1, Courier, "_over_limit", nothing),
+        ("budgets", 5, Usage, "charged_in", lambda *_: (0, 0)),
+        ("index_agrees", 0, writer, "text_index", SimpleNamespace(add=nothing, remove=nothing)),
         ("choices_kept", 0, OptOut, "flip", nothing),
         ("no crash", 0, Find, "run_with", crash),
     ],
