@@ -22,6 +22,7 @@ SEEDS = {
     "a reply waits while the clock is put back": 37,
     "the clock jumps within a minute of sends": 45,
     "a download is put off while the clock is a year ahead": 88,
+    "the same words go with a mention and without, and echo out of order": 148,
 }
 
 

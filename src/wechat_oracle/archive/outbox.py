@@ -174,6 +174,8 @@ class Outbox:
 
 def _repeats(echo: str, mention: str, body: str) -> bool:
     """WeChat may change the spacing, and shows a mention under whatever name it likes."""
+    if mention and not echo.lstrip().startswith("@"):
+        return False
     after_name = re.sub(r"\A@[^\u2005\n]*\u2005|\A@\S*", "", echo) if mention else echo
     return _unspaced(after_name) == _unspaced(body) or _unspaced(echo) == _unspaced(f"@{mention}{body}")
 

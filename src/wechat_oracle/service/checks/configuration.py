@@ -1,7 +1,6 @@
 """Settings that are accepted, but are probably not what was meant."""
 
 import os
-import sys
 from collections.abc import Iterator
 from difflib import get_close_matches
 
@@ -47,5 +46,5 @@ def _retired(settings: Settings) -> Iterator[Check]:
 
 
 def _exposed() -> Iterator[Check]:
-    if sys.platform != "win32" and ENV_FILE.is_file() and ENV_FILE.stat().st_mode & 0o044:
+    if os.name == "posix" and ENV_FILE.is_file() and ENV_FILE.stat().st_mode & 0o044:
         yield Check("settings", "warn", "Other users of this machine can read .env.", "Run `chmod 600 .env`.")
