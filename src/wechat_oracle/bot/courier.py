@@ -17,6 +17,7 @@ from wechat_oracle.desktop.errors import DesktopError, InUseError, NotNowError, 
 from wechat_oracle.waiting import doze
 
 OVER_LIMIT = "The send limit, WO_REPLY_MAX_PER_MINUTE, was reached."
+MUTED = "WO_REPLY is off."
 MAX_RETRY_SECONDS = 60
 CLOCK_SLACK_SECONDS = 120
 
@@ -83,8 +84,7 @@ class Courier:
         if reason := self._reason_to_drop(part):
             return Receipt("failed", reason)
         if self._backend is None:
-            logger.info("Not sent, as WO_REPLY is off: {}", part.text)
-            return Receipt("failed", "WO_REPLY is off.")
+            return Receipt("failed", MUTED)
         if self._over_limit(part, sent):
             return Receipt("failed", OVER_LIMIT) if part.uninvited else self._hold(part, OVER_LIMIT)
         setback = self._setbacks.get(part.group)
@@ -150,7 +150,9 @@ class Courier:
 
 def _report(part: Part, receipt: Receipt, seconds: float) -> None:
     delivery, reason, mention = receipt
-    if delivery != "sent":
+    if reason == MUTED:
+        logger.info("Not sent, as WO_REPLY is off: {}", part.text)
+    elif delivery != "sent":
         logger.warning("A reply {}. {}", "was dropped" if delivery == "failed" else "is unconfirmed", reason or "")
     facts = {"state": delivery, "reason": reason, "mention": mention, "seconds": round(seconds, 3)}
     journal.event("reply", turn_id=part.turn, part_id=part.id, **facts)
