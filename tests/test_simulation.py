@@ -23,6 +23,7 @@ SEEDS = {
     "the clock jumps within a minute of sends": 45,
     "a download is put off while the clock is a year ahead": 88,
     "the same words go with a mention and without, and echo out of order": 148,
+    "a send is cut off, and the same words go a little later": 748,
 }
 
 

@@ -146,24 +146,27 @@ class Outbox:
         just_begun = self._just_begun(ECHO_SECONDS)
         waiting = self._db.rows(
             f"""SELECT part_id, sent_at, mention, body, {_DREW_ON_HIDDEN} FROM outbox
-                WHERE (sent_at BETWEEN ? AND ? OR sent_at AND {_LISTED}) AND group_key = ? AND echo IS NULL
-                ORDER BY +part_id""",
+                WHERE (sent_at BETWEEN ? AND ? OR sent_at AND {_LISTED}) AND group_key = ? AND echo IS NULL""",
             *(min(times) - ECHO_SECONDS, max(times) + ECHO_SECONDS, as_json(just_begun), group),
         )
-        unclaimed = dict(own)
-        for part_id, sent_at, mention, body, drew_on_hidden in waiting:
-            for msg_id, post in unclaimed.items():
-                timely = part_id in just_begun or abs(post.t - sent_at) <= ECHO_SECONDS
-                if timely and _repeats(post.body, mention, body):
-                    self._db.run(
-                        "UPDATE outbox SET state = 'sent', reason = NULL, echo = ? WHERE part_id = ?", msg_id, part_id
-                    )
-                    self._db.run(
-                        f"UPDATE messages SET author = {Author.BOT:d}, concealed = ? WHERE msg_id = ?",
-                        *(int(Visibility.WITHHELD if drew_on_hidden else Visibility.VISIBLE), msg_id),
-                    )
-                    del unclaimed[msg_id]
-                    break
+        # The same words may have gone several times, or failed to. The closest pairs are made first.
+        pairs = sorted(
+            (_unspaced(mention) not in _unspaced(post.body), abs(post.t - sent_at), part_id, msg_id, drew_on_hidden)
+            for part_id, sent_at, mention, body, drew_on_hidden in waiting
+            for msg_id, post in own.items()
+            if (part_id in just_begun or abs(post.t - sent_at) <= ECHO_SECONDS) and _repeats(post.body, mention, body)
+        )
+        echoes: dict[int, MsgId] = {}
+        for *_, part_id, msg_id, drew_on_hidden in pairs:
+            if part_id not in echoes and msg_id not in echoes.values():
+                echoes[part_id] = msg_id
+                self._db.run(
+                    "UPDATE outbox SET state = 'sent', reason = NULL, echo = ? WHERE part_id = ?", msg_id, part_id
+                )
+                self._db.run(
+                    f"UPDATE messages SET author = {Author.BOT:d}, concealed = ? WHERE msg_id = ?",
+                    *(int(Visibility.WITHHELD if drew_on_hidden else Visibility.VISIBLE), msg_id),
+                )
 
     def _just_begun(self, seconds: float) -> dict[int, float]:
         """Parts by the machine's uptime, which outlives a process and is right when the clock is wrong or jumps."""
