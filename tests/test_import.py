@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import ARCHIVE, MAY_15, SAMPLE_EXPORT, SAMPLES, eventually, row, stored, write_export
+from wechat_oracle.sources import chunks
 
 
 def bodies():
@@ -198,3 +199,15 @@ def test_status_counts_each_group_with_its_span_and_files(cli):
     assert status["disk_bytes"] == ARCHIVE.stat().st_size + files
     assert hiking["disk_bytes"] > files
     assert "2 messages from 2026-05-15 10:00 to 2026-05-15 10:01" in cli("status").out
+
+
+def test_files_that_are_parsed_in_a_second_process_each_get_their_own_report(cli, monkeypatch):
+    monkeypatch.setattr(chunks, "PARALLEL_BYTES", 0)
+    first = write_export([row("一"), row("二")], "first.json")
+    Path("broken.json").write_text("no export")
+    last = write_export([row("三")], "last.json", group="1002@chatroom")
+
+    result = cli("ingest", "backfill", first, "broken.json", last, "--json")
+
+    assert [report["added"] for report in result.json] == [2, 0, 1]
+    assert result.code == 1 and "broken.json" in result.err

@@ -1,4 +1,6 @@
 import gc
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -26,7 +28,8 @@ def backfill(
 
     from wechat_oracle.service.settings import load_settings
     from wechat_oracle.service.storage import archive_for_writing
-    from wechat_oracle.sources.formats import exports_in
+    from wechat_oracle.sources.chunks import chunks_of
+    from wechat_oracle.sources.formats import READERS, exports_in, read_recognised
 
     gc.set_threshold(100_000)  # rows come and go by the million, with no cycles among them
     settings = load_settings()
@@ -34,9 +37,10 @@ def backfill(
     if settings.archive_path.resolve() in map(Path.resolve, files):
         raise UserError(f"{settings.archive_path} is the archive itself. If it is from 0.1, `init-db` converts it.")
     all_clean = True
-    with archive_for_writing(settings) as archive:
+    chunks = chunks_of(READERS[file_format] if file_format else read_recognised, files, settings.zone)
+    with archive_for_writing(settings) as archive, closing(chunks):
         for file in files:
-            report, clean = _import(settings, archive, file, file_format)
+            report, clean = _import(settings, archive, file, file_format, chunks)
             all_clean &= clean
             if as_json:
                 print_json(msgspec.to_builtins(report))
@@ -48,11 +52,13 @@ def backfill(
         raise typer.Exit(1)
 
 
-def _import(settings: Settings, archive: Archive, file: Path, file_format: str | None) -> tuple[Report, bool]:
+def _import(
+    settings: Settings, archive: Archive, file: Path, file_format: str | None, chunks: Iterator[Chunk]
+) -> tuple[Report, bool]:
     from wechat_oracle.media.store import MediaStore
     from wechat_oracle.service.backups import personas_folder
-    from wechat_oracle.sources.backfill import import_file
-    from wechat_oracle.sources.formats import READERS, format_of, read_recognised
+    from wechat_oracle.sources.backfill import import_next
+    from wechat_oracle.sources.formats import format_of
     from wechat_oracle.sources.oracle import carry_memory
 
     clean = True
@@ -67,8 +73,7 @@ def _import(settings: Settings, archive: Archive, file: Path, file_format: str |
             if chunk.failure:
                 complain(f"{file}: {chunk.failure}")
 
-        reader = READERS[file_format] if file_format else read_recognised
-        report = import_file(archive, MediaStore(settings.media_path), file, reader, on_chunk)
+        report = import_next(archive, MediaStore(settings.media_path), file, chunks, on_chunk)
     if report.read and (file_format or format_of(file)) == "oracle":
         for left_out in carry_memory(archive, file, personas_folder(settings)):
             note(left_out)

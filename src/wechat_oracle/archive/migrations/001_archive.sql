@@ -86,10 +86,11 @@ CREATE TABLE messages (
     quote_name TEXT NOT NULL DEFAULT '',
     quote_member INTEGER REFERENCES members
 );
--- A recall notice may carry the id of the message that it recalls. The column that differs most is first, for speed.
-CREATE UNIQUE INDEX messages_by_wx_id ON messages (wx_msg_id, group_key, kind = 'revoke');
+-- A recall notice may carry the id of the message that it recalls. Ids are random, so each group's are kept together:
+-- otherwise every import would rewrite pages all over the index.
+CREATE UNIQUE INDEX messages_by_wx_id ON messages (group_key, wx_msg_id, kind = 'revoke');
 CREATE INDEX messages_in_order ON messages (group_key, t, seq);
-CREATE INDEX messages_by_target ON messages (reply_to, group_key) WHERE reply_to IS NOT NULL;
+CREATE INDEX messages_by_target ON messages (group_key, reply_to) WHERE reply_to IS NOT NULL;
 CREATE INDEX messages_unidentified ON messages (group_key, t) WHERE coalesce(wx_msg_id, '~') >= '~';
 -- The messages that wait for a transcript: as a queue for each engine, and by file.
 CREATE INDEX messages_unread ON messages (kind = 'voice', t)
