@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
-
-from PIL.Image import Image
+from typing import TYPE_CHECKING
 
 from wechat_oracle.desktop.hand import unspaced
 from wechat_oracle.desktop.results import Chat, Line
 
-ReadName = Callable[[Image], str]
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+type ReadName = Callable[[Image], str]
 Archived = Callable[[Chat, int], Sequence[tuple[str, str]]]  # a chat's last messages as (text, sender), oldest first
 
 

@@ -1,9 +1,13 @@
 """Who wrote a message. The tree does not say, but a bubble and its avatar hug their sender's side."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from PIL.Image import Image
 
 from wechat_oracle.desktop.results import Side
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 # In points.
 SCROLLBAR = 28

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
 from loguru import logger
 
 from wechat_oracle.chat.ids import GroupId
@@ -19,9 +18,13 @@ class Persona(NamedTuple):
 
 def read_persona(folder: Path, group: GroupId) -> Persona:
     file = folder / f"{group}.yaml"
+    # A group's id may come from an export file, and is no path.
+    if file.parent != folder or not file.is_file():
+        return Persona()
+    import yaml
+
     try:
-        # A group's id may come from an export file, and is no path.
-        given = yaml.safe_load(file.read_bytes()) if file.parent == folder and file.is_file() else None
+        given = yaml.safe_load(file.read_bytes())
     except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         logger.warning("Using the default persona, as {} is not UTF-8 YAML: {}", file, " ".join(str(error).split()))
         return Persona()

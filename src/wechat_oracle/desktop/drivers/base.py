@@ -1,11 +1,12 @@
 """What a driver offers. A read that fails raises GoneError or NotReadyError; it never gives an empty value."""
 
 from contextlib import AbstractContextManager
-from typing import Literal, NamedTuple, Protocol, Self, runtime_checkable
-
-from PIL.Image import Image
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 from wechat_oracle.desktop.states import State
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Role = Literal["button", "checkbox", "edit", "list", "menu_item", "sheet", "text", "other"]
 Key = Literal["enter", "escape"]

@@ -1,9 +1,7 @@
 """Reading the last messages of the chat that is open."""
 
 import re
-from typing import NamedTuple
-
-from PIL.Image import Image
+from typing import TYPE_CHECKING, NamedTuple
 
 from wechat_oracle.desktop import pixels
 from wechat_oracle.desktop.drivers.base import Element
@@ -13,6 +11,9 @@ from wechat_oracle.desktop.flows.scrolling import DOWN, UP, Row, Scroller
 from wechat_oracle.desktop.hand import Hand
 from wechat_oracle.desktop.results import Chat, History, Line, Side
 from wechat_oracle.desktop.view import MESSAGES
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 _TIME_LABEL = re.compile(r".{0,20}?\d{1,2}:\d\d(?: [AP]M)?")
 
