@@ -107,7 +107,7 @@ async def in_the_terminal(data: Path, sentence: str) -> dict[str, float]:
             screen.app.screen.query_one("Input").value = sentence
 
             async def search() -> None:
-                await screen.app.screen.action_search().wait()
+                await screen.app.screen._search().wait()
 
             return figures | {"search every group": await warm(search)}
 

@@ -17,6 +17,7 @@ Row = tuple[Any, ...]
 
 LOCK_PATIENCE_SECONDS = 60
 _ROWS_PER_INSERT = 50
+_ROWS_PER_FETCH = 500
 _FIXES = {
     sqlite3.SQLITE_BUSY: "Close the other program that is writing to it.",
     sqlite3.SQLITE_FULL: "Free some disk space; what was stored is safe.",
@@ -42,14 +43,15 @@ class Database:
         self.path = path
         self.as_of: float | None = None  # a rehearsal sets this, to read the archive as it was then
         self._local = threading.local()
-        self._connections: list[sqlite3.Connection] = []
+        self._connections: list[tuple[sqlite3.Connection, threading.RLock]] = []
         self._writing = threading.RLock()
 
     @property
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
             made = sqlite3.connect(self.path, timeout=10, isolation_level=None, check_same_thread=False)
-            self._connections.append(made)
+            self._local.in_use = threading.RLock()
+            self._connections.append((made, self._local.in_use))
             made.executescript("PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 67108864")
             self._local.connection = made
         connection: sqlite3.Connection = self._local.connection
@@ -58,18 +60,26 @@ class Database:
     def close(self) -> None:
         with self._writing:
             while self._connections:
-                self._connections.pop().close()
+                connection, in_use = self._connections.pop()
+                with in_use:  # closing it under another thread's statement would crash the process
+                    connection.close()
 
     def now(self) -> float:
         return self.as_of or time.time()
 
     def rows(self, sql: str, *parameters: object) -> list[Row]:
-        with self._explained():
-            return self._connection.execute(sql, parameters).fetchall()
+        with self._using() as connection:
+            return connection.execute(sql, parameters).fetchall()
 
     def stream(self, sql: str, *parameters: object) -> Iterator[Row]:
-        with self._explained():
-            yield from self._connection.execute(sql, parameters)
+        with self._using() as connection:
+            cursor = connection.execute(sql, parameters)
+        while True:
+            with self._using():
+                rows = cursor.fetchmany(_ROWS_PER_FETCH)
+            if not rows:
+                return
+            yield from rows
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.rows(sql, *parameters)]
@@ -99,13 +109,19 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[None]:
         """See one state of the archive throughout."""
-        with self._explained():
-            if self._connection.in_transaction:
-                yield
-                return
-            with self._connection:
-                self.run("BEGIN")
-                yield
+        with self._using() as connection:
+            nested = connection.in_transaction
+        if nested:
+            yield
+            return
+        self.run("BEGIN")
+        try:
+            yield
+        except BaseException:
+            with self._using():
+                connection.rollback()
+            raise
+        self.run("COMMIT")
 
     @contextmanager
     def write(self, *, durable: bool = False) -> Iterator[None]:
@@ -150,6 +166,13 @@ class Database:
                     time.sleep(0.001)
         finally:
             self.run("PRAGMA busy_timeout = 10000")
+
+    @contextmanager
+    def _using(self) -> Iterator[sqlite3.Connection]:
+        with self._explained():
+            connection = self._connection
+            with self._local.in_use:
+                yield connection
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
