@@ -1,27 +1,21 @@
 """The viewer's server, on a thread of its own so that the demo can go on chatting beside it."""
 
 import secrets
-import socket
 import threading
 from typing import Self
 
 import uvicorn
 
 from wechat_oracle.archive.archive import Archive
-from wechat_oracle.errors import UserError
+from wechat_oracle.network import LOOPBACK, listen
 from wechat_oracle.service.settings import Settings
 from wechat_oracle.web.app import build_app
 from wechat_oracle.web.guard import Guard
 
-LOOPBACK = "127.0.0.1"
-
 
 class Viewer:
     def __init__(self, settings: Settings, archive: Archive, port: int = 0) -> None:
-        try:
-            self._socket = socket.create_server((LOOPBACK, port))
-        except OSError as error:
-            raise UserError(f"Port {port} is in use or reserved. Leave out --port to take a free one.") from error
+        self._socket = listen(port)
         port, token = self._socket.getsockname()[1], secrets.token_urlsafe(24)
         self.link = f"http://{LOOPBACK}:{port}/?token={token}"
         config = uvicorn.Config(
