@@ -1,6 +1,7 @@
 """The terminal UI in this process, with the real recorder and bot under it, read as a person reads the screen."""
 
 import asyncio
+import sys
 import time
 from contextlib import asynccontextmanager
 
@@ -42,6 +43,7 @@ class Screen:
 
 @asynccontextmanager
 async def opened(size=(80, 24)):
+    sys.__stdout__.reconfigure(encoding="utf-8")  # as the command does. Replies are printed there
     with open_runner(load_settings(), "run", record=True, answer=True) as runner:
         async with Terminal(runner).run_test(size=size, notifications=True) as pilot:
             yield Screen(pilot)

@@ -12,6 +12,7 @@ from harness import GROUP, GROUP_NAME, eventually, row, stored, write_export
 from standins.chatlab import ChatLab
 from standins.weflow import ACCOUNT
 from wechat_oracle.sources.live import downloader, recorder
+from wechat_oracle.sources.live.rereads import Rereads
 from wechat_oracle.sources.weflow import client
 
 LIN, HOUR, DAY = "wxid_lin", 3600, 86_400
@@ -307,3 +308,10 @@ def test_chats_are_listed_and_found_by_any_name(weflow, cli):
         "2@chatroom",
     }
     assert cli("weflow", "find", "徒").out.split() == ["2@chatroom", "周末", "/", "徒步"]
+
+
+def test_a_reread_is_not_due_in_the_second_that_it_was_planned():
+    rereads = Rereads()
+    rereads.plan(since=0, now=1000.9)
+
+    assert [len(rereads.due(now)) for now in (1000, 1060, 1061, 0)] == [0, 0, 1, 1]

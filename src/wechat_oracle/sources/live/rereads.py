@@ -16,7 +16,7 @@ class Reread:
     stage: int
 
     def is_due(self, now: float) -> bool:
-        return not 0 < self.due - now <= PAUSES[self.stage]  # any longer, and the clock was put back
+        return not 0 < self.due - now <= 2 * PAUSES[self.stage]  # any longer, and the clock was put back
 
 
 class Rereads:
