@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import GROUP, GROUP_NAME, eventually, row, stored, write_export
+import wechat_oracle
+from harness import ARCHIVE, GROUP, GROUP_NAME, eventually, row, stored, write_export
 from standins.chatlab import ChatLab
 from standins.weflow import ACCOUNT
 from wechat_oracle.sources.live import downloader, recorder
@@ -72,6 +73,11 @@ def holds(*texts, **filters):
     eventually(lambda: bodies() == list(texts), lambda: f"{texts}, not {bodies()}")
 
 
+def has_synced():
+    with suppress(wechat_oracle.UserError), wechat_oracle.open_archive(ARCHIVE) as archive:
+        return any(group.synced_at for group in archive.groups.all())
+
+
 def groups(cli):
     return {group["name"]: group for status in cli("status", "--json").json for group in status["groups"]}
 
@@ -128,7 +134,7 @@ def test_a_row_dated_in_the_future_does_not_move_the_cursor(weflow, recording):
 
 def test_a_page_cut_short_is_read_again_after_a_restart_too(weflow, recording, later):
     with recording():
-        eventually(lambda: weflow.subscribed)
+        eventually(has_synced)
     for n in range(5):
         later(2 * DAY)
         weflow.say(GROUP, LIN, str(n), t=time.time() - 10, push=False)
